@@ -1,0 +1,94 @@
+"""What a node is given while it runs, and what it gives back."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Literal, Protocol
+
+from headrace.warehouse.sessions import Session, open_session
+
+from headrace.core.cancellation import Cancellation
+from headrace.core.grids import Grid
+from headrace.core.messages import Message
+from headrace.spaces.access import Actor
+
+Level = Literal["info", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One thing to show under the editor: a statement's row count, a grid of rows, or both."""
+
+    title: str
+    rows: int | None = None
+    grid: Grid | None = None
+
+
+@dataclass(frozen=True)
+class NodeResult:
+    """`rows` counts what was written."""
+
+    rows: int | None = None
+    rejected: int = 0
+    outputs: Sequence[Output] = ()
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A row that could not be loaded: its values by field, as text, and what was wrong."""
+
+    row: Mapping[str, str | None]
+    column: str | None
+    reason: Message
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A run that must change no real data. `full` asks for all rows instead of a sample."""
+
+    full: bool = False
+
+
+class Reporter(Protocol):
+    """Where a node tells what it is doing. Every method is quick and safe in any thread."""
+
+    def log(self, message: Message, level: Level = "info") -> None: ...
+
+    def progress(self, rows: int, expected: int | None = None) -> None:
+        """The rows moved so far, and an estimate of all of them if there is one."""
+
+    def reject(self, rejections: Iterable[Rejection]) -> None:
+        """Keep bad rows for the user to see, whether or not the node goes on to succeed."""
+
+    def mask(self, secret: str) -> None:
+        """Keep this text out of the log and the error from now on."""
+
+
+@dataclass(frozen=True)
+class NodeContext:
+    """`actor` is the user the node runs as, and `params` holds each parameter as text."""
+
+    actor: Actor
+    params: Mapping[str, str]
+    trial: Trial | None
+    cancellation: Cancellation
+    report: Reporter
+    token: str = field(repr=False)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        """The attempt's one warehouse transaction, logged in as the actor's own role.
+
+        Leaving the block without `commit` rolls it back.
+        """
+        with open_session(
+            self.actor, self.token, self.cancellation, read_only=self.trial is not None
+        ) as session:
+            yield session
+
+    def commit(self, session: Session, result: NodeResult) -> NodeResult:
+        """Commit the work together with its receipt. A trial keeps nothing."""
+        self.cancellation.check()
+        if self.trial is None:
+            session.commit(asdict(result))
+        return result

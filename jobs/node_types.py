@@ -1,0 +1,97 @@
+"""What a node type is, and the registry of them. Nothing in `jobs` knows a type by name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
+from headrace.core.specs import Spec, parse
+from headrace.spaces.access import Actor
+from jobs.context import NodeContext, NodeResult
+
+ConfigT = TypeVar("ConfigT", bound=Spec)
+
+
+@dataclass(frozen=True)
+class Use:
+    """A resource of the job's space that a node reads or writes."""
+
+    kind: str
+    name: str
+    writes: bool = False
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a config is checked against: who saves it, and the job's parameters valued for today."""
+
+    actor: Actor
+    params: Mapping[str, str]
+
+
+class NodeType(ABC, Generic[ConfigT]):
+    """Subclass it, and pass an instance to `register`."""
+
+    name: ClassVar[str]
+    label: ClassVar[Message]
+    summary: ClassVar[Message]
+    icon: ClassVar[str]
+    colour: ClassVar[str]
+    # The static path of the ES module that edits the config in the canvas's drawer.
+    editor: ClassVar[str]
+    config_class: type[ConfigT]
+    config_version: ClassVar[int] = 1
+    # True if the node changes nothing except through `context.transaction()`. When its worker
+    # dies, it is then attempted again without spending its retries.
+    transactional: ClassVar[bool] = False
+
+    def upgrade(self, config: dict[str, Any], version: int) -> dict[str, Any]:
+        """Turn a config stored at `version` into one of the next version. Must be pure."""
+        raise NotImplementedError
+
+    def load(self, stored: dict[str, Any], version: int) -> ConfigT:
+        for old in range(version, self.config_version):
+            stored = self.upgrade(stored, old)
+        return parse(self.config_class, stored)
+
+    @abstractmethod
+    def uses(self, config: ConfigT, scope: Scope) -> Iterable[Use]:
+        """The resources it needs. Raises `Refused` for what is wrong with the text alone.
+
+        Called on every save of the job's parameters too, so it must not contact a source.
+        """
+
+    @abstractmethod
+    def check(self, config: ConfigT, scope: Scope) -> None:
+        """Raise `Refused`, at the config's key, unless the node could run as things stand."""
+
+    @abstractmethod
+    def run(self, config: ConfigT, context: NodeContext) -> NodeResult:
+        """Do the work, or raise a `HeadraceError`. A trial is this too: see `context.trial`."""
+
+
+_registered: dict[str, NodeType[Any]] = {}
+
+
+def register(node_type: NodeType[Any]) -> None:
+    if _registered.setdefault(node_type.name, node_type) is not node_type:
+        raise ValueError(f"Two node types are named {node_type.name}")
+
+
+def all_node_types() -> list[NodeType[Any]]:
+    return list(_registered.values())
+
+
+def node_type_named(name: str) -> NodeType[Any]:
+    if name not in _registered:
+        raise Refused(
+            Message(
+                "There is no node type %(name)s. The types are: %(known)s.",
+                name=name,
+                known=", ".join(_registered),
+            ),
+            at="type",
+        )
+    return _registered[name]

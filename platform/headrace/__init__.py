@@ -1,0 +1,1 @@
+"""Headrace. This module imports nothing, so that client commands start quickly."""

@@ -1,0 +1,1 @@
+"""What every layer shares: messages, errors, validated input and cancellation."""

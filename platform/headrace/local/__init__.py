@@ -1,0 +1,1 @@
+"""The home folder and the private servers behind `headrace up`."""

@@ -1,0 +1,37 @@
+"""What every REST route of a space has in common."""
+
+from typing import Any
+
+from django.http import Http404
+from django.utils import timezone
+from rest_framework.request import Request
+from rest_framework.viewsets import GenericViewSet
+
+from headrace.core.specs import SpecT, parse
+from headrace.spaces.access import Actor, actor_or_404
+from headrace.spaces.models import Token
+
+
+class SpaceViewSet(GenericViewSet[Any]):
+    """Finds the caller's membership. Service functions check what their role allows.
+
+    Set `queryset` to the model's `none()` for the OpenAPI schema, and filter by `self.actor` in
+    `get_queryset`.
+    """
+
+    actor: Actor
+    lookup_value_regex = r"\d{1,18}"
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.actor = actor_or_404(request.user, kwargs["space"])
+        token = request.auth
+        if isinstance(token, Token) and token.space_id not in (None, self.actor.space.pk):
+            raise Http404
+        timezone.activate(self.actor.space.zone)
+
+    def body(self, spec: type[SpecT]) -> SpecT:
+        return parse(spec, self.request.data)
+
+    def query(self, spec: type[SpecT]) -> SpecT:
+        return parse(spec, self.request.query_params.dict())

@@ -1,0 +1,60 @@
+"""Where higher apps plug in, from their `AppConfig.ready`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from headrace.spaces.access import Actor
+from headrace.spaces.models import Resource
+
+
+@dataclass(frozen=True)
+class Link:
+    """An object as a search result or as a user of a resource."""
+
+    kind: str
+    name: str
+    url: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Change:
+    """What applying one entry of a document did. `diff` is a unified diff of its YAML."""
+
+    section: str
+    name: str
+    action: Literal["created", "updated", "unchanged"]
+    diff: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A top-level list of the YAML document. Sections are applied in the order registered.
+
+    `apply` creates or updates one entry, given the environment variables the client sent, and
+    returns the object's name. It runs in a transaction on every database, which a dry run or a
+    later refusal rolls back. `export` gives every entry, each with a `name`, in a stable order
+    and without defaults.
+    """
+
+    key: str
+    apply: Callable[[Actor, Any, Mapping[str, str]], str]
+    export: Callable[[Actor], list[dict[str, Any]]]
+
+
+sections: list[Section] = []
+
+# Each gives up to `limit` objects that match the words: (actor, words, limit).
+searchers: list[Callable[[Actor, str, int], Iterable[Link]]] = []
+
+usage_finders: list[Callable[[Resource], Iterable[Link]]] = []
+
+
+def search(actor: Actor, words: str, limit: int = 10) -> list[Link]:
+    words = words.replace("\0", "").strip()
+    return [link for find in searchers for link in find(actor, words, limit)] if words else []
+
+
+def users_of(resource: Resource) -> list[Link]:
+    return [link for find in usage_finders for link in find(resource)]

@@ -1,0 +1,16 @@
+"""What higher apps follow. Each is sent inside the transaction that makes the change."""
+
+from django.dispatch import Signal
+
+# space: Space
+space_created = Signal()
+
+# actor: Actor, the member with their new role
+role_granted = Signal()
+
+# actor: Actor, the member who leaves or can no longer develop; successor: User | None.
+# A receiver passes their duties on, or raises Refused if there are some and no successor.
+duties_ending = Signal()
+
+# actor: Actor, the member who has left
+member_removed = Signal()

@@ -1,0 +1,31 @@
+"""Each app brings its pages in `urls.py` and its REST routes in `api`."""
+
+from django.contrib import admin
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+
+space_api = [
+    path("", include("headrace.spaces.api.space_urls")),
+    path("", include("headrace.sources.api")),
+    path("", include("headrace.warehouse.api")),
+    path("", include("jobs.api.urls")),
+    path("", include("nodes.api")),
+]
+api = [
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
+    path("", include("headrace.spaces.api.urls")),
+    path("spaces/<slug:space>/", include(space_api)),
+]
+space_pages = [
+    path("", include("headrace.sources.urls")),
+    path("", include("headrace.warehouse.urls")),
+    path("", include("jobs.urls")),
+    path("", include("scheduling.urls")),
+]
+urlpatterns = [
+    path("admin/", admin.site.urls),
+    path("api/v1/", include((api, "api"))),
+    path("s/<slug:space>/", include(space_pages)),
+    path("", include("headrace.spaces.urls")),
+]
