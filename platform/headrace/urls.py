@@ -8,8 +8,9 @@ space_api = [
     path("", include("headrace.spaces.api.space_urls")),
     path("", include("headrace.sources.api")),
     path("", include("headrace.warehouse.api")),
+    path("", include("headrace.warehouse.sql.api")),
     path("", include("jobs.api.urls")),
-    path("", include("nodes.api")),
+    path("", include("nodes.table_import.api")),
 ]
 api = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
