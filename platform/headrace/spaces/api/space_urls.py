@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from headrace.spaces.api.contents import ContentsViewSet
+from headrace.spaces.api.members import MemberViewSet
+
+router = SimpleRouter()
+router.register("", ContentsViewSet, "contents")
+router.register("members", MemberViewSet, "member")
+
+urlpatterns = router.urls

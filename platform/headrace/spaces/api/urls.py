@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from headrace.spaces.api.me import MeViewSet, SpacesViewSet, TokenViewSet
+
+router = SimpleRouter()
+router.register("me", MeViewSet, "me")
+router.register("tokens", TokenViewSet, "token")
+router.register("spaces", SpacesViewSet, "space")
+
+urlpatterns = [path("me/", MeViewSet.as_view({"get": "retrieve"}), name="me"), *router.urls]

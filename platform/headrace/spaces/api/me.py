@@ -1,0 +1,141 @@
+"""The caller's own account, tokens and spaces."""
+
+from typing import Any
+
+from django.contrib.auth import update_session_auth_hash
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import mixins, serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from headrace.core.errors import Forbidden
+from headrace.core.messages import Message
+from headrace.core.specs import Name, Spec, parse
+from headrace.spaces import accounts, services, tokens
+from headrace.spaces.access import Actor
+from headrace.spaces.models import Membership, Token, User
+
+
+class CallerViewSet(GenericViewSet[Any]):
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+    def memberships(self) -> QuerySet[Membership]:
+        memberships = self.user.memberships.select_related("space", "user").order_by("space__name")
+        token = self.request.auth
+        if isinstance(token, Token) and token.space_id:
+            return memberships.filter(space=token.space_id)
+        return memberships
+
+    def require_whole_account(self) -> None:
+        """A token for one space may have been issued by that space's administrator."""
+        if isinstance(self.request.auth, Token) and self.request.auth.space_id:
+            raise Forbidden(Message("This API token opens one space, not the whole account."))
+
+
+class UserSerializer(serializers.ModelSerializer[User]):
+    class Meta:
+        model = User
+        fields = ["id", "username", "is_superuser"]
+
+
+class MeViewSet(CallerViewSet):
+    serializer_class = UserSerializer
+
+    def retrieve(self, request: Request) -> Response:
+        return Response(UserSerializer(self.user).data)
+
+    @extend_schema(request=accounts.PasswordChange, responses={204: None})
+    @action(["POST"], detail=False)
+    def password(self, request: Request) -> Response:
+        self.require_whole_account()
+        accounts.change_password(self.user, parse(accounts.PasswordChange, request.data))
+        if request.auth is None:
+            update_session_auth_hash(request, self.user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class NewToken(Spec):
+    name: Name
+
+
+class TokenSerializer(serializers.ModelSerializer[Token]):
+    space = serializers.CharField(source="space.key", allow_null=True, read_only=True)
+
+    class Meta:
+        model = Token
+        fields = ["id", "name", "space", "created_at", "last_used_at"]
+
+
+class IssuedTokenSerializer(TokenSerializer):
+    secret = serializers.SerializerMethodField()
+
+    class Meta(TokenSerializer.Meta):
+        fields = [*TokenSerializer.Meta.fields, "secret"]
+
+    def get_secret(self, token: Token) -> str:
+        return str(self.context["secret"])
+
+
+class TokenViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, CallerViewSet):
+    queryset = Token.objects.none()
+    serializer_class = TokenSerializer
+    lookup_value_regex = r"\d{1,18}"
+
+    def get_queryset(self) -> QuerySet[Token]:
+        self.require_whole_account()
+        return self.user.tokens.select_related("space")
+
+    @extend_schema(request=NewToken, responses={201: IssuedTokenSerializer})
+    def create(self, request: Request) -> Response:
+        self.require_whole_account()
+        token, secret = tokens.issue(self.user, parse(NewToken, request.data).name)
+        issued = IssuedTokenSerializer(token, context={"secret": secret})
+        return Response(issued.data, status.HTTP_201_CREATED)
+
+
+class SpaceSerializer(serializers.Serializer[Any]):
+    """Of a membership or an actor."""
+
+    key = serializers.CharField(source="space.key")
+    name = serializers.CharField(source="space.name")
+    time_zone = serializers.CharField(source="space.time_zone")
+    role = serializers.CharField()
+
+
+_KEY = OpenApiParameter("key", str, OpenApiParameter.PATH)
+
+
+class SpacesViewSet(mixins.ListModelMixin, CallerViewSet):
+    queryset = Membership.objects.none()
+    serializer_class = SpaceSerializer
+    lookup_field = "space__key"
+    lookup_url_kwarg = "key"
+    lookup_value_regex = r"[-\w]+"
+
+    def get_queryset(self) -> QuerySet[Membership]:
+        return self.memberships()
+
+    @extend_schema(parameters=[_KEY])
+    def retrieve(self, request: Request, key: str) -> Response:
+        return Response(SpaceSerializer(self.get_object()).data)
+
+    @extend_schema(request=services.SpaceSpec)
+    def create(self, request: Request) -> Response:
+        self.require_whole_account()
+        if not self.user.is_superuser:
+            raise Forbidden(Message("Only a superuser may create a space."))
+        space = services.create_space(self.user, parse(services.SpaceSpec, request.data))
+        membership = self.memberships().get(space=space)
+        return Response(SpaceSerializer(membership).data, status.HTTP_201_CREATED)
+
+    @extend_schema(parameters=[_KEY], request=services.SpaceChange)
+    def partial_update(self, request: Request, key: str) -> Response:
+        actor = Actor.of(self.get_object())
+        services.change_space(actor, parse(services.SpaceChange, request.data))
+        return Response(SpaceSerializer(actor).data)

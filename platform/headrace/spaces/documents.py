@@ -1,0 +1,90 @@
+"""A space as one YAML document. Each app registers its section."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from django.db import connections, transaction
+
+from headrace.core import yaml_text
+from headrace.core.errors import HeadraceError, Refused, inside
+from headrace.core.messages import Message
+from headrace.core.specs import unknown_key
+from headrace.spaces.access import Action, Actor
+from headrace.spaces.models import Space
+from headrace.spaces.registry import Change, Section, sections
+
+FORMAT_KEY = "headrace"
+FORMAT = 1
+
+
+def export(actor: Actor) -> str:
+    exported = {section.key: section.export(actor) for section in sections}
+    return yaml_text.write({FORMAT_KEY: FORMAT} | {k: v for k, v in exported.items() if v})
+
+
+def apply(actor: Actor, text: str, environment: Mapping[str, str], dry_run: bool) -> list[Change]:
+    """Create or update all that the document names, or nothing."""
+    actor.require(Action.DEVELOP)
+    document = yaml_text.read(text)
+    try:
+        entries = _entries_by_section(document.data)
+        with ExitStack() as transactions:
+            for alias in connections:
+                transactions.enter_context(transaction.atomic(alias))
+            # Two documents that name the same objects in another order would deadlock.
+            Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
+            changes = [
+                change
+                for section in sections
+                if entries.get(section.key)
+                for change in _apply_section(actor, section, entries[section.key], environment)
+            ]
+            for alias in connections:
+                transaction.set_rollback(dry_run, alias)
+    except HeadraceError as error:
+        error.problems = [document.locate(problem) for problem in error.problems]
+        raise
+    return changes
+
+
+def _entries_by_section(data: object) -> dict[str, list[Any]]:
+    if not isinstance(data, dict) or FORMAT_KEY not in data:
+        raise Refused(Message("A document begins with the line: headrace: 1"))
+    if str(data[FORMAT_KEY]) != str(FORMAT):
+        message = Message(
+            "This release reads format %(known)s, not %(given)s.",
+            known=FORMAT,
+            given=data[FORMAT_KEY],
+        )
+        raise Refused(message, at=FORMAT_KEY)
+    known = [section.key for section in sections]
+    entries = {key: value for key, value in data.items() if key != FORMAT_KEY}
+    for key, value in entries.items():
+        if key not in known:
+            raise Refused(unknown_key(key, known), at=key)
+        if not isinstance(value, list | None):
+            raise Refused(Message("A list is expected here."), at=key)
+    return entries
+
+
+def _apply_section(
+    actor: Actor, section: Section, entries: list[Any], environment: Mapping[str, str]
+) -> list[Change]:
+    before = {entry["name"]: entry for entry in section.export(actor)}
+    names: dict[str, None] = {}
+    for index, entry in enumerate(entries):
+        with inside(section.key, index):
+            name = section.apply(actor, entry, environment)
+            if name in names:
+                raise Refused(Message("%(name)s is listed twice.", name=name), at="name")
+            names[name] = None
+    after = {entry["name"]: entry for entry in section.export(actor)}
+    return [_change(section, name, before.get(name), after[name]) for name in names]
+
+
+def _change(section: Section, name: str, before: object, after: object) -> Change:
+    if before == after:
+        return Change(section.key, name, "unchanged")
+    diff = yaml_text.diff(before, after)
+    return Change(section.key, name, "updated" if before else "created", diff)

@@ -1,0 +1,82 @@
+"""Making and changing spaces."""
+
+import re
+from functools import cache
+from typing import Annotated
+from zoneinfo import available_timezones
+
+from django.db import transaction
+from pydantic import AfterValidator
+
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
+from headrace.core.specs import Invalid, Name, Spec
+from headrace.spaces import members
+from headrace.spaces.access import Action, Actor
+from headrace.spaces.models import Role, Space, User
+from headrace.spaces.signals import space_created
+from headrace.spaces.uniqueness import unique
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones() - {"Factory", "localtime"})
+
+
+def _known_zone(name: str) -> str:
+    if name not in time_zones():
+        raise Invalid(
+            Message("%(name)s is not a time zone. Use a name such as Asia/Shanghai.", name=name)
+        )
+    return name
+
+
+def _schema_prefix(key: str) -> str:
+    # PostgreSQL keeps schemas that begin with pg_ for itself.
+    if not re.fullmatch(r"(?!pg(_|$))[a-z][a-z0-9_]{0,23}", key):
+        raise Invalid(
+            Message(
+                "A key is up to 24 lower-case letters, digits or underscores. "
+                "It begins with a letter, and not with pg_."
+            )
+        )
+    return key
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
+
+
+class SpaceSpec(Spec):
+    key: Annotated[str, AfterValidator(_schema_prefix)]
+    name: Name
+    time_zone: TimeZone
+
+
+class SpaceChange(Spec):
+    name: Name | None = None
+    time_zone: TimeZone | None = None
+
+
+@transaction.atomic
+def create_space(owner: User, spec: SpaceSpec) -> Space:
+    if Space.objects.filter(key=spec.key).exists():
+        raise Refused(Message("Another space has the key %(key)s.", key=spec.key), at="key")
+    with unique(_name_taken(spec.name)):
+        space = Space.objects.create(**spec.model_dump())
+    space_created.send(Space, space=space)
+    members.grant(space, owner, Role.OWNER)
+    return space
+
+
+def change_space(actor: Actor, change: SpaceChange) -> Space:
+    actor.require(Action.ADMINISTER)
+    space = actor.space
+    space.name = change.name or space.name
+    space.time_zone = change.time_zone or space.time_zone
+    with unique(_name_taken(space.name)):
+        space.save(update_fields=["name", "time_zone"])
+    return space
+
+
+def _name_taken(name: str) -> Message:
+    return Message("Another space is named %(name)s.", name=name)
