@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from jobs.pages import DevelopPage
+
+urlpatterns = [
+    path("develop/", DevelopPage.as_view(), name="develop"),
+    path("develop/<int:pk>/", DevelopPage.as_view(), name="job"),
+]
