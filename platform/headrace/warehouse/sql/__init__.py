@@ -1,0 +1,1 @@
+"""Users' SQL: binding its parameters, checking it and running it as it was written."""
