@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from scheduling.home import Home
+
+urlpatterns = [
+    path("", Home.as_view(), name="space-home"),
+]

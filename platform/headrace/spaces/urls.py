@@ -1,3 +1,16 @@
-from django.urls import URLPattern
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+from django.views.i18n import JavaScriptCatalog, set_language
 
-urlpatterns: list[URLPattern] = []
+from headrace.spaces.views import entry
+
+sign_in = LoginView.as_view(template_name="spaces/sign_in.html", redirect_authenticated_user=True)
+
+urlpatterns = [
+    path("", entry.Start.as_view(), name="start"),
+    path("sign-in/", sign_in, name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("account/", entry.Account.as_view(), name="account"),
+    path("language/", set_language, name="set_language"),
+    path("language/catalog.js", JavaScriptCatalog.as_view(), name="javascript-catalog"),
+]

@@ -1,0 +1,69 @@
+// The REST API. A path that starts with "/" is taken as it is; others are under the current space.
+
+import { space } from "./page.js";
+
+const LARGEST_PAGE = 1000;
+
+export class ApiError extends Error {
+  /** `status` is 0 when the server could not be reached. */
+  constructor(status, detail, problems = []) {
+    super(detail);
+    Object.assign(this, { name: "ApiError", status, detail, problems });
+  }
+}
+
+export function pageUrl(path = "") {
+  return `/s/${space.key}/${path}`;
+}
+
+export function apiUrl(path, query = {}) {
+  const url = path.startsWith("/") ? path : `/api/v1/spaces/${space.key}/${path}`;
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
+  return search.size ? `${url}?${search}` : url;
+}
+
+async function refusal(response) {
+  const { status } = response;
+  if (status === 401) {
+    return new ApiError(status, gettext("You are signed out. Sign in in another tab, then try again here."));
+  }
+  if (response.headers.get("Content-Type") !== "application/json") {
+    const text = gettext("The server failed to answer (status %(status)s). Its log says why.");
+    return new ApiError(status, interpolate(text, { status }, true));
+  }
+  const { detail, problems } = await response.json();
+  return new ApiError(status, detail, problems);
+}
+
+async function request(method, url, body, { signal } = {}) {
+  // Read each time, because signing in again in any tab replaces it.
+  const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
+  let response;
+  try {
+    response = await fetch(url, { method, headers, body: JSON.stringify(body), signal });
+  } catch (error) {
+    if (signal?.aborted) throw error;
+    throw new ApiError(0, gettext("The server cannot be reached. Check that it is running, then try again."));
+  }
+  if (!response.ok) throw await refusal(response);
+  const text = await response.text();
+  return text ? JSON.parse(text) : null;
+}
+
+export const api = {
+  get: (path, query, options) => request("GET", apiUrl(path, query), undefined, options),
+  post: (path, body = {}, options) => request("POST", apiUrl(path), body, options),
+  patch: (path, body) => request("PATCH", apiUrl(path), body),
+  delete: (path, query) => request("DELETE", apiUrl(path, query)),
+
+  /** Every item of a paged list. */
+  async all(path, query) {
+    const items = [];
+    for (let page = 1; ; page += 1) {
+      const { results, next } = await api.get(path, { ...query, page, page_size: LARGEST_PAGE });
+      items.push(...results);
+      if (!next) return items;
+    }
+  },
+};

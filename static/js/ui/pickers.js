@@ -1,0 +1,62 @@
+// Selects that can be searched.
+
+import TomSelect from "../../vendor/tom-select/tom-select.js";
+import { element } from "./dom.js";
+
+const render = {
+  option: ({ label, detail }) =>
+    element("div", {}, element("span", {}, label), detail ? element("small", {}, detail) : null),
+  item: ({ label }) => element("div", {}, label),
+  no_results: () => element("div", { class: "no-results" }, gettext("Nothing matches.")),
+  option_create: ({ input }) =>
+    element("div", { class: "create" }, interpolate(gettext("Add “%(text)s”"), { text: input }, true)),
+};
+
+/** Takes over a select that has a parent. Options are {value, label, detail}. */
+export function picker(select, { options, value, placeholder, create = false, onChange } = {}) {
+  const control = new TomSelect(select, {
+    labelField: "label",
+    searchField: ["label", "detail"],
+    maxOptions: 500,
+    refreshThrottle: 0,
+    // A dialog gives its first control the focus, which should not unfold a list.
+    openOnFocus: false,
+    create,
+    createOnBlur: create,
+    plugins: select.multiple ? { remove_button: { title: gettext("Remove") } } : {},
+    render,
+    ...(placeholder && { placeholder }),
+    onChange,
+    onItemAdd() {
+      this.setTextboxValue();
+      if (select.multiple) this.refreshOptions(false);
+    },
+  });
+  control.control.addEventListener("click", () => control.isDisabled || control.refreshOptions());
+
+  const handle = {
+    get value() {
+      return control.getValue();
+    },
+    set value(chosen) {
+      // A saved choice stays visible even when the list no longer offers it.
+      const values = [chosen ?? []].flat().filter((one) => one !== "");
+      control.addOptions(values.map((one) => ({ value: one, label: one })));
+      control.setValue(values, true);
+    },
+    setOptions(offered) {
+      control.clearOptions();
+      for (const option of offered) {
+        if (option.value in control.options) control.updateOption(String(option.value), { ...option });
+        else control.addOption({ ...option });
+      }
+      control.refreshOptions(control.isOpen);
+    },
+    setDisabled: (disabled) => (disabled ? control.disable() : control.enable()),
+    focus: () => control.focus(),
+    destroy: () => control.destroy(),
+  };
+  if (options) handle.setOptions(options);
+  if (value !== undefined) handle.value = value;
+  return handle;
+}

@@ -1,0 +1,87 @@
+"""Chromium, pointed at the session's running Headrace."""
+
+import os
+import shutil
+
+import pytest
+from django.conf import settings
+from django.test import Client
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MILLISECONDS = 30_000
+QUIET = [
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-first-run",
+]
+
+expect.set_options(timeout=PATIENCE_MILLISECONDS)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if program is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "Chromium is not installed"
+        )
+    # Playwright keeps an event loop running in this thread, which Django takes for async code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+def _session_cookie(user, url):
+    client = Client()
+    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    name = settings.SESSION_COOKIE_NAME
+    return {"name": name, "value": client.cookies[name].value, "url": url}
+
+
+def _watch(context, faults):
+    def on_console(message):
+        # Refusals by the API are part of many tests; responses are judged below.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            faults.append(message.text)
+
+    def on_response(response):
+        if response.status >= 500 or (response.status == 404 and "/static/" in response.url):
+            faults.append(f"{response.status} from {response.url}")
+
+    context.on("weberror", lambda event: faults.append(event.error.stack or event.error.message))
+    context.on("console", on_console)
+    context.on("response", on_response)
+
+
+@pytest.fixture
+def page_as(browser, live):
+    """Opens a tab for an actor, or for a visitor given None. A script error or 5xx fails the test."""
+    contexts, faults = [], []
+
+    def open_page(actor, language="en"):
+        context = browser.new_context(
+            base_url=live.url, locale=language, viewport={"width": 1440, "height": 900}
+        )
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
+        _watch(context, faults)
+        if actor is not None:
+            context.add_cookies([_session_cookie(actor.user, live.url)])
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(page_as, actor):
+    return page_as(actor)

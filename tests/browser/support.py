@@ -1,0 +1,9 @@
+"""Gestures that several browser tests make."""
+
+
+def pick(combobox, label):
+    """Chooses the option that starts with `label` in a searchable picker."""
+    combobox.focus()
+    combobox.press_sequentially(label)
+    options = combobox.page.locator(f"#{combobox.get_attribute('aria-controls')} [role=option]")
+    options.filter(has_text=label).first.click()
