@@ -6,7 +6,6 @@ from django.contrib.auth import update_session_auth_hash
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, status
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
@@ -51,7 +50,6 @@ class MeViewSet(CallerViewSet):
         return Response(UserSerializer(self.user).data)
 
     @extend_schema(request=accounts.PasswordChange, responses={204: None})
-    @action(["POST"], detail=False)
     def password(self, request: Request) -> Response:
         self.require_whole_account()
         accounts.change_password(self.user, parse(accounts.PasswordChange, request.data))
