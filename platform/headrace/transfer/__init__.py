@@ -1,0 +1,1 @@
+"""Reading rows from other systems and loading them into PostgreSQL, without Django."""

@@ -1,0 +1,31 @@
+"""The kinds of source. To add one, write its module and list its class here."""
+
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
+from headrace.transfer.connectors.base import Address, Connector, Reading, Selection
+from headrace.transfer.connectors.mysql import MySQL
+from headrace.transfer.connectors.postgresql import PostgreSQL
+from headrace.transfer.shapes import Field, SourceTable, TableShape
+
+__all__ = [
+    "Address",
+    "Connector",
+    "Field",
+    "Reading",
+    "Selection",
+    "SourceTable",
+    "TableShape",
+    "connector_classes",
+    "connector_for",
+]
+
+
+def connector_classes() -> list[type[Connector]]:
+    return [PostgreSQL, MySQL]
+
+
+def connector_for(address: Address) -> Connector:
+    classes = {one.kind: one for one in connector_classes()}
+    if address.kind not in classes:
+        raise Refused(Message("Choose one of: %(choices)s.", choices=", ".join(classes)), at="kind")
+    return classes[address.kind](address)

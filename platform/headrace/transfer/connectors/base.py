@@ -1,0 +1,132 @@
+"""What every connector does."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from headrace.core.cancellation import Cancellation
+from headrace.core.errors import Refused
+from headrace.core.grids import Grid
+from headrace.core.messages import Message
+from headrace.core.specs import unknown_key
+from headrace.transfer.rows import Chunk, shown, text_rows, text_values
+from headrace.transfer.shapes import Field, SourceTable, TableShape
+
+CONNECT_SECONDS = 10
+BROWSE_SECONDS = 20
+PREVIEW_CHARACTERS = 1000
+
+# Drivers take a path or a list here too, which would reach the worker's own sockets.
+_HOST = re.compile(r"[\w.:%-]+")
+
+
+@dataclass(frozen=True)
+class Address:
+    kind: str
+    host: str
+    port: int
+    database: str
+    user: str
+    password: str = field(default="", repr=False)
+    options: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What to read. `filter` is one checked condition in the source's own language.
+
+    Times in the filter that name no zone are in `time_zone`. `binary` says that the receiver has
+    exactly the fields' warehouse types, so that rows may come in COPY's binary format.
+    """
+
+    table: TableShape
+    fields: tuple[Field, ...]
+    filter: str = ""
+    time_zone: str = "UTC"
+    limit: int | None = None
+    streams: int = 1
+    binary: bool = False
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Rows on their way. `chunks` ends only after the last row; anything else raises."""
+
+    chunks: Iterator[Chunk]
+    binary: bool = False
+    streams: int = 1
+    expected: int | None = None
+
+
+Warn = Callable[[Message], None]
+
+
+class Connector(ABC):
+    """One source. It connects for each call, and every failure is a `HeadraceError`."""
+
+    kind: ClassVar[str]
+    label: ClassVar[str]
+    schemes: ClassVar[tuple[str, ...]]
+    default_port: ClassVar[int]
+    # The sqlglot dialect in which filters are written.
+    dialect: ClassVar[str]
+    # Each option's allowed values; none listed means any text.
+    options: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+
+    def __init__(self, address: Address) -> None:
+        if not _HOST.fullmatch(address.host):
+            raise Refused(Message("Give one host name or IP address."), at="host")
+        for name, value in address.options.items():
+            if name not in self.options:
+                raise Refused(unknown_key(name, self.options), at="options")
+            if (allowed := self.options[name]) and value not in allowed:
+                message = Message(
+                    "The option %(name)s is one of: %(choices)s.",
+                    name=name,
+                    choices=", ".join(allowed),
+                )
+                raise Refused(message, at="options")
+        self.address = address
+
+    @abstractmethod
+    def test(self) -> str:
+        """Sign in, and return the server's name and version."""
+
+    @abstractmethod
+    def tables(self) -> list[SourceTable]:
+        """The tables and views that the user may read, by name."""
+
+    @abstractmethod
+    def describe(self, table: str, cancellation: Cancellation | None = None) -> TableShape:
+        """Raises `Refused` at "table" if there is none of that name."""
+
+    @abstractmethod
+    def check_filter(self, table: TableShape, condition: str) -> None:
+        """Raise `Refused` at "filter" if the source would not take it. Reads no rows."""
+
+    @abstractmethod
+    def read(
+        self, selection: Selection, cancellation: Cancellation, warn: Warn
+    ) -> AbstractContextManager[Reading]:
+        """Each selected row once. Leaving the block stops whatever still runs at the source."""
+
+    def preview(self, table: str, limit: int, time_zone: str = "UTC") -> Grid:
+        shape = self.describe(table)
+        selection = Selection(
+            shape, shape.fields, time_zone=time_zone, limit=limit + 1, timeout=BROWSE_SECONDS
+        )
+        with self.read(selection, Cancellation(), warn=lambda _: None) as reading:
+            rows = [
+                [shown(value, PREVIEW_CHARACTERS) for value in text_values(row)]
+                for chunk in reading.chunks
+                for row in text_rows(chunk.data)
+            ]
+        return {
+            "columns": [{"name": one.name, "type": one.type} for one in shape.fields],
+            "rows": rows[:limit],
+            "truncated": len(rows) > limit,
+        }

@@ -1,0 +1,56 @@
+"""What can go wrong with a source, worded once for all connectors."""
+
+import difflib
+from collections.abc import Iterable
+
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
+from headrace.transfer.connectors.base import Address
+
+
+class QueryRefused(Refused):
+    """The source understood a query, and answered it with an error."""
+
+    def __init__(self, reason: object) -> None:
+        super().__init__(Message("The source answered with an error: %(reason)s", reason=reason))
+        self.reason = reason
+
+
+def unreachable(address: Address, reason: object) -> Refused:
+    message = Message(
+        "Cannot connect to %(host)s, port %(port)s: %(reason)s",
+        host=address.host,
+        port=address.port,
+        reason=reason,
+    )
+    return Refused(message, at="source")
+
+
+def silent(seconds: float) -> Message:
+    return Message("The source gave no answer within %(seconds)s seconds.", seconds=seconds)
+
+
+def wrong_password(address: Address, reason: object) -> Refused:
+    message = Message(
+        "The source refused the user name %(user)s or its password: %(reason)s",
+        user=address.user,
+        reason=reason,
+    )
+    return Refused(message, at="source")
+
+
+def connection_lost(reason: object) -> Refused:
+    message = Message("The connection to the source was lost: %(reason)s", reason=reason)
+    return Refused(message, at="source")
+
+
+def missing_table(name: str, known: Iterable[str]) -> Refused:
+    message = Message("The source has no table %(table)s that its user may read.", table=name)
+    folded = {one.lower(): one for one in known}
+    if close := difflib.get_close_matches(name.lower(), folded, n=1):
+        message = Message(
+            "The source has no table %(table)s that its user may read. Did you mean %(close)s?",
+            table=name,
+            close=folded[close[0]],
+        )
+    return Refused(message, at="table")

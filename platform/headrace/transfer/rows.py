@@ -1,0 +1,95 @@
+"""Rows in transit, in the formats of PostgreSQL's COPY."""
+
+import re
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+CHUNK_BYTES = 512 * 1024
+NULL = b"\\N"
+BINARY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+BINARY_TRAILER = b"\xff\xff"
+
+_ESCAPES = {b"\\": b"\\\\", b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r"}
+_UNESCAPED = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
+_ESCAPED = re.compile(rb"\\(.)", re.DOTALL)
+_LENGTH = struct.Struct("!i")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Whole rows: lines of UTF-8 text, or binary tuples without the file's header and trailer."""
+
+    data: bytes
+    rows: int
+
+    @classmethod
+    def of(cls, rows: Sequence[bytes]) -> "Chunk":
+        return cls(b"".join(rows), len(rows))
+
+
+def text_rows(data: bytes) -> list[bytes]:
+    # A carriage return, at which this would split too, is always escaped.
+    return data.splitlines(keepends=True)
+
+
+def text_values(row: bytes) -> list[bytes | None]:
+    return [None if value == NULL else unescape(value) for value in row[:-1].split(b"\t")]
+
+
+def unescape(value: bytes) -> bytes:
+    return _ESCAPED.sub(lambda found: _UNESCAPED.get(found[1], found[1]), value)
+
+
+def binary_rows(data: bytes) -> list[bytes]:
+    rows, start = [], 0
+    while start < len(data):
+        end = start + 2
+        for _ in range(int.from_bytes(data[start:end])):
+            end += _LENGTH.size + max(_LENGTH.unpack_from(data, end)[0], 0)
+        rows.append(data[start:end])
+        start = end
+    return rows
+
+
+def binary_values(row: bytes) -> list[bytes | None]:
+    values, start = [], 2
+    while start < len(row):
+        (length,) = _LENGTH.unpack_from(row, start)
+        start += _LENGTH.size
+        values.append(None if length < 0 else row[start : start + length])
+        start += max(length, 0)
+    return values
+
+
+def shown(value: bytes | None, limit: int) -> str | None:
+    """A value as text that can be stored and displayed, cut after `limit` characters."""
+    if value is None:
+        return None
+    text = value[: 4 * (limit + 1)].decode(errors="backslashreplace").replace("\0", "\\0")
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+def encode(
+    rows: Sequence[Sequence[bytes | None]], rewrites: Mapping[int, Callable[[bytes], bytes]]
+) -> bytes:
+    """Rows of raw values as lines of text. `rewrites` gives some columns another form first."""
+    width = len(rows[0])
+    values: list[Any] = list(chain.from_iterable(rows))
+    for index, rewrite in rewrites.items():
+        values[index::width] = [None if v is None else rewrite(v) for v in values[index::width]]
+    for index in range(width):
+        values[index::width] = _escaped(values[index::width])
+    lines = list(map(b"\t".join, zip(*[iter(values)] * width, strict=True)))
+    return b"\n".join([*lines, b""])
+
+
+def _escaped(column: list[Any]) -> list[Any]:
+    # One search of a whole column is far quicker than one of each value.
+    whole = b"".join(filter(None, column))
+    for special, escape in _ESCAPES.items():
+        if special in whole:
+            column = [value and value.replace(special, escape) for value in column]
+    return [NULL if value is None else value for value in column]

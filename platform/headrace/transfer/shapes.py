@@ -1,0 +1,34 @@
+"""How a source describes what it holds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SourceTable:
+    """`name` is what a user writes: "orders", or "schema.orders" outside the default schema."""
+
+    name: str
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Field:
+    """`type` is the source's own word; `warehouse_type` is one that holds all its values."""
+
+    name: str
+    type: str
+    warehouse_type: str
+    nullable: bool = True
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class TableShape:
+    """`split_key` is the primary key if that is one integer. `path` is for the connector."""
+
+    name: str
+    comment: str
+    fields: tuple[Field, ...]
+    primary_key: tuple[str, ...]
+    split_key: str | None
+    path: tuple[str, ...] = ()
