@@ -1,0 +1,123 @@
+"""The folder that holds an installation's data and secrets."""
+
+import base64
+import fcntl
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from headrace.core.errors import HeadraceError
+from headrace.core.messages import Message
+
+FORMAT = 1
+
+
+class Record:
+    """A small JSON file that only its owner can read, and that is never seen half written."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.path.read_bytes()))
+        except FileNotFoundError:
+            return {}
+        except (OSError, TypeError, ValueError) as error:
+            message = Message("%(path)s cannot be read: %(reason)s", path=self.path, reason=error)
+            raise HeadraceError(message) from None
+
+    def update(self, **values: object) -> None:
+        text = json.dumps(self.read() | values, indent=2)
+        draft = self.path.with_suffix(".new")
+        draft.touch(0o600)
+        with draft.open("w") as file:
+            print(text, file=file, flush=True)
+            os.fsync(file.fileno())
+        draft.replace(self.path)
+
+    def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+
+class Home:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().resolve()
+        self.facts = Record(self.path / "home.json")
+        self.secrets = Record(self.path / "secrets.json")
+        self.running = Record(self.path / "running.json")
+        self.logs = self.path / "logs"
+
+    @classmethod
+    def current(cls) -> "Home":
+        data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+        return cls(Path(os.environ.get("HEADRACE_HOME") or data / "headrace"))
+
+    def tag(self, service: str) -> str:
+        """What a service's processes carry in their command line. A copied home has other tags."""
+        folder = self.path.stat()
+        identity = hashlib.sha256(f"{folder.st_dev}:{folder.st_ino}".encode()).hexdigest()
+        return f"headrace-{identity[:12]}-{service}"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Make the home if it is new, and keep any other instance out of it."""
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+            self.logs.mkdir(0o700, exist_ok=True)
+            lock = (self.path / "lock").open("w")
+        except OSError as error:
+            message = Message(
+                "%(path)s cannot be the home: %(reason)s. Set HEADRACE_HOME to another folder.",
+                path=self.path,
+                reason=error.strerror,
+            )
+            raise HeadraceError(message) from None
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                message = Message(
+                    "Headrace is already running in %(path)s. "
+                    "Stop it, or set HEADRACE_HOME to another folder.",
+                    path=self.path,
+                )
+                raise HeadraceError(message) from None
+            self.running.delete()
+            self._furnish()
+            try:
+                yield
+            finally:
+                self.running.delete()
+
+    def _furnish(self) -> None:
+        found = self.facts.read().get("format")
+        if found is None:
+            self.secrets.update(**_new_secrets() | self.secrets.read())
+            self.facts.update(format=FORMAT)
+        elif found != FORMAT:
+            message = Message(
+                "The home %(path)s has format %(found)s, and this release reads format %(known)s. "
+                "Upgrade Headrace.",
+                path=self.path,
+                found=found,
+                known=FORMAT,
+            )
+            raise HeadraceError(message)
+        elif not self.secrets.read():
+            message = Message("%(path)s is missing. Restore it.", path=self.secrets.path)
+            raise HeadraceError(message)
+
+
+def _new_secrets() -> dict[str, object]:
+    return {
+        "secret_key": secrets.token_urlsafe(50),
+        "encryption_keys": [base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()],
+        "postgres_password": secrets.token_hex(24),
+        "broker_password": secrets.token_hex(24),
+    }

@@ -1,0 +1,70 @@
+"""The session's PostgreSQL and Redis. Django is told of them at once; they start when needed."""
+
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import django
+from django.core.management import call_command
+from django.db import connections
+
+from headrace.core.errors import HeadraceError
+from headrace.local import broker, postgres
+from headrace.local.home import Home
+from headrace.local.processes import free_port
+from tests.support import unavailable
+
+NOT_DURABLE = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
+
+
+class Stores:
+    def __init__(self):
+        self._cleanup = ExitStack()
+        self.home = Home(Path(tempfile.mkdtemp(prefix="headrace-tests-")))
+        self._cleanup.callback(shutil.rmtree, self.home.path)
+        self._cleanup.enter_context(self.home.claimed())
+        self.postgres_port = free_port()
+        self.broker_port = free_port()
+
+    def url_of(self, database):
+        return postgres.url_of(self.home, self.postgres_port, database)
+
+    def configure_django(self):
+        # A developer's own installation must stay out of the tests' reach.
+        for name in list(os.environ):
+            if name.startswith("HEADRACE_") and name != "HEADRACE_CACHE":
+                del os.environ[name]
+        secrets = self.home.secrets.read()
+        os.environ.update(
+            HEADRACE_HOME=str(self.home.path),
+            HEADRACE_SECRET_KEY=secrets["secret_key"],
+            HEADRACE_ENCRYPTION_KEYS=" ".join(secrets["encryption_keys"]),
+            HEADRACE_DATABASE_URL=self.url_of(postgres.METADATA),
+            HEADRACE_WAREHOUSE_URL=self.url_of(postgres.WAREHOUSE),
+            HEADRACE_BROKER_URL=broker.url_of(self.home, self.broker_port),
+            HEADRACE_TIME_ZONE="UTC",
+            DJANGO_SETTINGS_MODULE="tests.support.settings",
+            DJANGO_ALLOW_ASYNC_UNSAFE="true",  # Playwright keeps an event loop in the main thread
+            LC_ALL="C.UTF-8",
+        )
+        django.setup()
+
+    def start(self):
+        try:
+            servers = [
+                postgres.Postgres(self.home, self.postgres_port, NOT_DURABLE),
+                broker.Broker(self.home, self.broker_port),
+            ]
+        except HeadraceError as error:
+            unavailable("PostgreSQL or Redis", error)
+        for server in servers:
+            self._cleanup.callback(server.stop)
+            server.start()
+            server.prepare()
+        self._cleanup.callback(connections.close_all)
+        call_command("migrate", verbosity=0, skip_checks=True)
+
+    def close(self):
+        self._cleanup.close()
