@@ -1,0 +1,1 @@
+"""The databases that a space imports from."""

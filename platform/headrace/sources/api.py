@@ -1,3 +1,123 @@
-from django.urls import URLPattern
+"""REST routes for sources."""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework import mixins, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from headrace.core.specs import Spec
+from headrace.sources import serializers, services
+from headrace.sources.models import Source
+from headrace.sources.specs import ConnectionSpec, SourceChanges, SourceSpec
+from headrace.spaces.api.base import SpaceViewSet
+from headrace.spaces.api.contents import FoundSerializer
+from headrace.spaces.api.filters import NameFilter
+from headrace.transfer.connectors import Connector, connector_classes
+
+PREVIEW_ROWS = 100
+_TABLE = OpenApiParameter("table", str, required=True)
+
+
+class TableQuery(Spec):
+    table: str = Field(min_length=1, max_length=300)
+
+
+class PreviewQuery(TableQuery):
+    limit: int = Field(PREVIEW_ROWS, ge=1, le=1000)
+
+
+class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
+    queryset = Source.objects.none()
+    serializer_class = serializers.SourceSerializer
+    filterset_class = NameFilter
+
+    def get_queryset(self) -> QuerySet[Source]:
+        if getattr(self, "swagger_fake_view", False):
+            return Source.objects.none()
+        return services.visible_sources(self.actor)
+
+    @extend_schema(request=SourceSpec)
+    def create(self, request: Request, **_: Any) -> Response:
+        """Register a source. Its server need not be reachable."""
+        source = services.create_source(self.actor, self.body(SourceSpec))
+        return Response(self.get_serializer(source).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=SourceChanges)
+    def partial_update(self, request: Request, **_: Any) -> Response:
+        """Another kind, host, port or user needs the password again."""
+        source = services.update_source(self.actor, self.get_object(), self.body(SourceChanges))
+        return Response(self.get_serializer(source).data)
+
+    def destroy(self, request: Request, **_: Any) -> Response:
+        """Refused while a job uses the source."""
+        services.delete_source(self.actor, self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=serializers.SourceKindSerializer(many=True))
+    @action(detail=False, pagination_class=None, filter_backends=[])
+    def kinds(self, request: Request, **_: Any) -> Response:
+        """The kinds of source that this installation can read."""
+        return Response(serializers.SourceKindSerializer(connector_classes(), many=True).data)
+
+    @extend_schema(
+        operation_id="sources_test_unsaved",
+        request=ConnectionSpec,
+        responses=serializers.ServerSerializer,
+    )
+    @action(["POST"], detail=False, url_path="test")
+    def test_unsaved(self, request: Request, **_: Any) -> Response:
+        """Log in to a server without saving anything."""
+        return Response({"version": services.try_connection(self.actor, self.body(ConnectionSpec))})
+
+    @extend_schema(request=ConnectionSpec, responses=serializers.ServerSerializer)
+    @action(["POST"], detail=True)
+    def test(self, request: Request, **_: Any) -> Response:
+        """Log in to the source. Fields in the body are tried in place of the saved ones."""
+        version = services.try_connection(self.actor, self.body(ConnectionSpec), self.get_object())
+        return Response({"version": version})
+
+    @extend_schema(responses=serializers.SourceTableSerializer(many=True))
+    @action(detail=True, pagination_class=None, filter_backends=[])
+    def tables(self, request: Request, **_: Any) -> Response:
+        """Every table and view that the source's user can read."""
+        tables = self._connector().tables()
+        return Response(serializers.SourceTableSerializer(tables, many=True).data)
+
+    @extend_schema(parameters=[_TABLE], responses=serializers.SourceShapeSerializer)
+    @action(detail=True)
+    def columns(self, request: Request, **_: Any) -> Response:
+        """A table's fields, each with the warehouse type that holds all its values."""
+        shape = self._connector().describe(self.query(TableQuery).table)
+        return Response(serializers.SourceShapeSerializer(shape).data)
+
+    @extend_schema(
+        parameters=[_TABLE, OpenApiParameter("limit", int, default=PREVIEW_ROWS)],
+        responses=serializers.GridSerializer,
+    )
+    @action(detail=True)
+    def preview(self, request: Request, **_: Any) -> Response:
+        """A table's first rows, as text."""
+        query = self.query(PreviewQuery)
+        grid = self._connector().preview(query.table, query.limit, self.actor.space.time_zone)
+        return Response(grid)
+
+    @extend_schema(responses=FoundSerializer(many=True))
+    @action(detail=True, pagination_class=None, filter_backends=[])
+    def usage(self, request: Request, **_: Any) -> Response:
+        """The jobs that use the source."""
+        links = services.users_of(self.get_object())
+        return Response(FoundSerializer(links, many=True).data)
+
+    def _connector(self) -> Connector:
+        return services.browse(self.actor, self.get_object())
+
+
+router = SimpleRouter()
+router.register("sources", SourceViewSet)
+urlpatterns = router.urls

@@ -1,0 +1,11 @@
+from django.contrib import admin
+
+from headrace.sources.models import Source
+from headrace.spaces.admin import ReadOnlyAdmin
+
+
+@admin.register(Source)
+class SourceAdmin(ReadOnlyAdmin):
+    list_display = ["name", "space", "kind", "host", "port", "database", "user"]
+    list_filter = ["kind", "space"]
+    search_fields = ["name", "host", "database"]

@@ -1,0 +1,98 @@
+"""Putting an address and a password on a source. Nothing is saved here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from headrace.core.errors import Problem, Refused
+from headrace.core.messages import Message
+from headrace.core.specs import parse
+from headrace.sources.addresses import read_url, unknown_option
+from headrace.sources.kinds import connector_class
+from headrace.sources.models import Source
+from headrace.sources.specs import ConnectionSpec
+from headrace.spaces.secrets import encrypt
+
+_ADDRESS_FIELDS = {"kind", "host", "port", "database", "user", "options"}
+_MISSING_FROM_URL = {
+    "host": Message("The URL names no host."),
+    "database": Message("The URL names no database. Add it after the host: /database."),
+    "user": Message("The URL names no user. Add it before the host: user@."),
+}
+
+
+def set_connection(source: Source, spec: ConnectionSpec) -> None:
+    """Whoever may edit a source must not be able to send its password to a server of theirs."""
+    login = _login(source)
+    if spec.url is None:
+        _set_address(source, spec)
+        password = spec.password
+    else:
+        password = _set_url(source, spec.url, spec)
+
+    if password is not None:
+        source.encrypted_password = encrypt(password) if password else ""
+    elif source.has_password and _login(source) != login:
+        raise Refused(
+            Message(
+                "The server or user has changed, and a stored password is only sent where it "
+                "was meant to go. Give the password again."
+            ),
+            at="password",
+        )
+
+
+def _login(source: Source) -> tuple[object, ...]:
+    return source.kind, source.host, source.port, source.user
+
+
+def _set_url(source: Source, url: str, spec: ConnectionSpec) -> str | None:
+    """Returns the password that was given, in the URL or beside it."""
+    if spec.model_dump(include=_ADDRESS_FIELDS, exclude_none=True):
+        raise Refused(Message("Give either a URL or the separate fields, not both."), at="url")
+    with _blaming_the_url():
+        fields = read_url(url)
+        for name, message in _MISSING_FROM_URL.items():
+            if not fields[name]:
+                raise Refused(message)
+        spelled_out = parse(ConnectionSpec, fields)
+        _set_address(source, spelled_out)
+        if spelled_out.password and spec.password:
+            raise Refused(Message("A password is given twice. Take it out of the URL."))
+    return spelled_out.password or (
+        spelled_out.password if spec.password is None else spec.password
+    )
+
+
+@contextmanager
+def _blaming_the_url() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        refusal.problems = [replace(one, place=("url",)) for one in refusal.problems]
+        raise
+
+
+def _set_address(source: Source, spec: ConnectionSpec) -> None:
+    for name, value in spec.model_dump(
+        include={"kind", "host", "database", "user"}, exclude_none=True
+    ).items():
+        setattr(source, name, value)
+    if spec.options is not None:
+        source.settings = {**source.settings, "options": spec.options}
+
+    connector = connector_class(source.kind)
+    if "port" in spec.model_fields_set or not source.port:
+        source.port = spec.port or connector.default_port
+    problems = [
+        Problem(Message("This is required."), (name,))
+        for name in ("host", "database", "user")
+        if not getattr(source, name)
+    ] + [
+        Problem(unknown_option(connector, name), ("options",))
+        for name in source.options
+        if name not in connector.options
+    ]
+    if problems:
+        raise Refused.for_all(problems)
+    connector(source.public_address)  # checks the values of options, without connecting

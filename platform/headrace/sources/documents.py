@@ -1,0 +1,83 @@
+"""The `sources` section of a space's YAML document."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from headrace.core.errors import Problem, Refused
+from headrace.core.messages import Message
+from headrace.core.specs import Description, Invalid, Name, Spec, parse
+from headrace.sources.addresses import write_url
+from headrace.sources.models import Source
+from headrace.sources.services import create_source, update_source, visible_sources
+from headrace.sources.specs import SourceSpec, Url, Word
+from headrace.spaces.access import Actor
+
+
+def _variable_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise Invalid(
+            Message("Give the name of an environment variable, such as SHOP_PASSWORD, without $.")
+        )
+    return name
+
+
+class SourceEntry(Spec):
+    name: Name
+    url: Url = Field(repr=False)
+    password_env: Annotated[Word, AfterValidator(_variable_name)] | None = None
+    description: Description = ""
+
+
+def apply_source(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
+    entry = parse(SourceEntry, data)
+    stored = visible_sources(actor).filter(name=entry.name).first()
+    password = environment.get(entry.password_env) if entry.password_env else None
+    unsent = entry.password_env is not None and password is None
+    try:
+        spec = parse(
+            SourceSpec, entry.model_dump(exclude={"password_env"}) | {"password": password}
+        )
+        source = update_source(actor, stored, spec) if stored else create_source(actor, spec)
+    except Refused as refusal:
+        refusal.problems = [_in_entry(problem, entry, unsent) for problem in refusal.problems]
+        raise
+    if unsent and not source.has_password:
+        raise Refused(_not_set(entry), at="password_env")
+    source.password_env = entry.password_env or ""
+    source.save(update_fields=["password_env"])
+    return source.name
+
+
+def export_sources(actor: Actor) -> list[dict[str, Any]]:
+    return [_entry_of(source) for source in visible_sources(actor)]
+
+
+def _entry_of(source: Source) -> dict[str, Any]:
+    entry = {
+        "name": source.name,
+        "url": write_url(source.public_address),
+        "password_env": source.password_env,
+        "description": source.description,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def _in_entry(problem: Problem, entry: SourceEntry, unsent: bool) -> Problem:
+    """An entry has no `password` key to blame."""
+    if problem.place != ("password",):
+        return problem
+    message = _not_set(entry) if unsent else problem.message
+    return replace(
+        problem, message=message, place=("password_env" if entry.password_env else "url",)
+    )
+
+
+def _not_set(entry: SourceEntry) -> Message:
+    return Message(
+        "The environment variable %(variable)s is not set, and no password is stored for this "
+        "server and user. Set it where the document is applied.",
+        variable=entry.password_env,
+    )

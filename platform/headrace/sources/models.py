@@ -1,0 +1,76 @@
+from collections.abc import Mapping
+from dataclasses import replace
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from headrace.sources.addresses import endpoint
+from headrace.sources.kinds import connector_class, icon_of
+from headrace.spaces.models import Space
+from headrace.spaces.secrets import decrypt
+from headrace.transfer.connectors import Address, Connector, connector_for
+
+
+class Source(models.Model):
+    """Where a server is and how to log in to it. Jobs refer to it by name."""
+
+    space = models.ForeignKey(Space, models.CASCADE, "sources", verbose_name=_("space"))
+    name = models.CharField(_("name"), max_length=100)
+    description = models.TextField(_("description"), blank=True)
+    kind = models.CharField(_("kind"), max_length=32)
+    host = models.CharField(_("host"), max_length=255)
+    port = models.PositiveIntegerField(_("port"))
+    database = models.CharField(_("database"), max_length=255, blank=True)
+    user = models.CharField(_("user"), max_length=255, blank=True)
+    encrypted_password = models.TextField(blank=True, editable=False)
+    password_env = models.CharField(_("password variable"), max_length=255, blank=True)
+    # What only some kinds have. A database keeps its URL's options under "options".
+    settings = models.JSONField(_("settings"), default=dict, blank=True)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    updated_at = models.DateTimeField(_("changed"), auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint("space", "name", name="one_source_for_a_name")]
+        verbose_name = _("source")
+        verbose_name_plural = _("sources")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("source-detail", kwargs={"space": self.space.key, "pk": self.pk})
+
+    @property
+    def options(self) -> Mapping[str, str]:
+        return dict(self.settings.get("options", {}))
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.encrypted_password)
+
+    @property
+    def kind_label(self) -> str:
+        return connector_class(self.kind).label
+
+    @property
+    def icon(self) -> str:
+        return icon_of(self.kind)
+
+    @property
+    def endpoint(self) -> str:
+        return endpoint(self.host, self.port)
+
+    @property
+    def public_address(self) -> Address:
+        return Address(
+            self.kind, self.host, self.port, self.database, self.user, options=self.options
+        )
+
+    def address(self) -> Address:
+        password = decrypt(self.encrypted_password) if self.has_password else ""
+        return replace(self.public_address, password=password)
+
+    def connector(self) -> Connector:
+        return connector_for(self.address())

@@ -1,0 +1,80 @@
+"""What the REST API says about sources. No password is among it."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from headrace.sources.kinds import icon_of
+from headrace.sources.models import Source
+from headrace.transfer.connectors import Connector
+
+
+class SourceSerializer(serializers.ModelSerializer[Source]):
+    options = serializers.DictField(child=serializers.CharField())
+    has_password = serializers.BooleanField()
+
+    class Meta:
+        model = Source
+        fields = [
+            "id",
+            "name",
+            "kind",
+            "icon",
+            "host",
+            "port",
+            "database",
+            "user",
+            "options",
+            "description",
+            "has_password",
+        ]
+
+
+class SourceKindSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField()
+    name = serializers.CharField(source="label")
+    icon = serializers.SerializerMethodField()
+    default_port = serializers.IntegerField()
+    options = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="The values that each option takes. None listed means any text.",
+    )
+
+    def get_icon(self, connector: type[Connector]) -> str:
+        return icon_of(connector.kind)
+
+
+class ServerSerializer(serializers.Serializer[Any]):
+    version = serializers.CharField()
+
+
+class SourceTableSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    comment = serializers.CharField()
+
+
+class SourceFieldSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    type = serializers.CharField()
+    warehouse_type = serializers.CharField()
+    nullable = serializers.BooleanField()
+    comment = serializers.CharField()
+
+
+class SourceShapeSerializer(SourceTableSerializer):
+    columns = SourceFieldSerializer(many=True, source="fields")
+    primary_key = serializers.ListField(child=serializers.CharField())
+    split_key = serializers.CharField(allow_null=True)
+
+
+class GridColumnSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    type = serializers.CharField()
+
+
+class GridSerializer(serializers.Serializer[Any]):
+    columns = GridColumnSerializer(many=True)
+    rows = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField(allow_null=True))
+    )
+    truncated = serializers.BooleanField()
