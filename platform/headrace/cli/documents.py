@@ -1,0 +1,75 @@
+"""Commands for jobs as code: apply, export and submit."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from headrace.cli.client import Client, Json, Rejected
+from headrace.core import yaml_text
+from headrace.core.errors import HeadraceError, Problem, Refused
+from headrace.core.messages import Message
+from headrace.local.language import tell
+
+STANDARD_INPUT = "-"
+
+
+def apply(arguments: Namespace) -> None:
+    text = _read(arguments.file)
+    client = Client.connect(arguments.space)
+    try:
+        reply = client.post(
+            "apply/", document=text, environment=_variables_in(text), dry_run=arguments.dry_run
+        )
+    except Rejected as refusal:
+        problems = [_in_file(arguments.file, one) for one in refusal.reply.get("problems", [])]
+        raise Refused.for_all(problems or refusal.problems) from None
+    for change in reply["changes"]:
+        print(f"{change['action']:<9} {change['section']}/{change['name']}")
+        if arguments.dry_run and change["diff"]:
+            print(indent(change["diff"].rstrip("\n"), "    "))
+    if arguments.dry_run:
+        tell(Message("This was a dry run: nothing was changed."), sys.stderr)
+
+
+def export(arguments: Namespace) -> None:
+    sys.stdout.buffer.write(Client.connect(arguments.space).request("GET", "export/").content)
+
+
+def submit(arguments: Namespace) -> None:
+    client = Client.connect(arguments.space)
+    job = client.job(arguments.job)
+    revision = client.post(f"jobs/{job['id']}/submit/", comment=arguments.comment)
+    tell(Message("%(job)s is at revision %(number)s.", job=job["name"], number=revision["number"]))
+
+
+def _read(name: str) -> str:
+    try:
+        content = sys.stdin.buffer.read() if name == STANDARD_INPUT else Path(name).read_bytes()
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        message = Message("%(path)s cannot be read: %(reason)s", path=name, reason=error.strerror)
+    except UnicodeDecodeError:
+        message = Message("%(path)s is not UTF-8 text. Save it as UTF-8.", path=name)
+    raise HeadraceError(message)
+
+
+def _variables_in(text: str) -> dict[str, str]:
+    """The variables that the sources name, and no others."""
+    try:
+        document: Any = yaml_text.read(text).data
+        names = [source.get("password_env") for source in document["sources"]]
+    except (HeadraceError, AttributeError, KeyError, TypeError):
+        return {}  # there are no sources, or the server will say what is wrong with them
+    return {
+        name: os.environ[name] for name in names if isinstance(name, str) and name in os.environ
+    }
+
+
+def _in_file(name: str, problem: Json) -> Problem:
+    """As compilers write it, so that editors can jump to the line."""
+    where = f"{name}:{problem['line']}" if problem["line"] else name
+    parts = filter(None, [where, problem["place"], problem["message"]])
+    return Problem(Message.verbatim(": ".join(parts)))

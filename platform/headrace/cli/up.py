@@ -1,0 +1,53 @@
+"""The command that runs everything."""
+
+import signal
+import sys
+from argparse import Namespace
+from contextlib import suppress
+
+from headrace.core.messages import Message
+from headrace.local.home import Home
+from headrace.local.instance import Instance
+from headrace.local.language import say, tell
+
+
+def up(arguments: Namespace) -> None:
+    _interrupt_once()
+    home = Home.current()
+    instance = Instance(home, arguments.host, arguments.port)
+    tell(Message("Starting Headrace in %(path)s", path=home.path), sys.stderr)
+    with suppress(KeyboardInterrupt), instance.running():
+        _greet(home, instance.url)
+        while True:
+            instance.tend()
+
+
+def _greet(home: Home, url: str) -> None:
+    password = home.secrets.read().get("unseen_password")
+    lines = [Message("Headrace is ready at %(url)s", url=url)]
+    if password:
+        lines += [
+            Message("Sign in as admin with the password: %(password)s", password=password),
+            Message("This password is not shown again."),
+        ]
+    else:
+        lines.append(Message("Sign in as admin. To reset: headrace manage changepassword admin"))
+    lines.append(Message("Press Ctrl-C to stop."))
+    print("", *(f"  {say(line)}" for line in lines), "", sep="\n", flush=True)
+    if password:
+        home.secrets.update(unseen_password=None)
+
+
+def _interrupt_once() -> None:
+    """Any request to stop acts as Ctrl-C, and a repeated one does not cut the shutdown short."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signals.append(signal.SIGHUP)
+
+    def interrupt(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in signals:
+        signal.signal(number, interrupt)

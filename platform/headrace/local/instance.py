@@ -1,0 +1,142 @@
+"""All of Headrace on one machine: started in order, kept running, and stopped in reverse."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
+
+from headrace.core.errors import HeadraceError
+from headrace.core.messages import Message
+from headrace.local.configuration import chosen_zone
+from headrace.local.home import Home
+from headrace.local.language import tell
+from headrace.local.processes import (
+    LOOPBACK,
+    Service,
+    claim_port,
+    end_strays,
+    on_parent_death,
+    python,
+)
+from headrace.local.stores import Stores
+from headrace.local.web import address, web_command
+
+TEND_SECONDS = 0.1
+LONGEST_PAUSE_SECONDS = 30
+_SERVICES = ["first-run", "web", "worker", "scheduler", "broker", "postgres"]
+
+
+class Instance:
+    def __init__(self, home: Home, host: str, port: int) -> None:
+        self.home = home
+        self.host = host
+        self.port = port
+        self._reachable_host = LOOPBACK if host in ("0.0.0.0", "::") else host
+        self._services: list[Service] = []
+        self._restarts: dict[Service, tuple[float, float]] = {}
+        # Secrets stay out of the children's environment too: they read them from the home.
+        self._environment = {
+            "DJANGO_SETTINGS_MODULE": "headrace.settings",
+            **os.environ,
+            "HEADRACE_HOME": str(home.path),
+        }
+
+    @property
+    def url(self) -> str:
+        return f"http://{address(self._reachable_host, self.port)}"
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The block begins once web server, workers and scheduler all work."""
+        zone = chosen_zone()
+        with self.home.claimed(), ExitStack() as started:
+            for name in _SERVICES:
+                end_strays(self.home.tag(name))
+            self._claim_port()
+            stores = Stores(self.home)
+            for server in stores.servers:
+                started.callback(server.stop)
+                server.start()
+                server.prepare()
+            self.home.running.update(**stores.urls, time_zone=zone)
+            self._prepare_databases()
+            self.home.running.update(url=self.url)
+            programs = self._programs()
+            for program in programs:
+                started.callback(program.stop)
+                program.start()
+            for program in programs:
+                started.callback(program.ask_to_stop)  # so that they wind down side by side
+            self._services = [*stores.servers, *programs]
+            self._wait_until_healthy()
+            yield
+
+    def tend(self) -> None:
+        """Start again whatever has died. What keeps dying is given ever longer pauses."""
+        time.sleep(TEND_SECONDS)
+        for service in self._services:
+            restarted_at, pause = self._restarts.get(service, (0.0, 0.0))
+            since = time.monotonic() - restarted_at
+            if service.running or since < pause:
+                continue
+            tell(Message("%(name)s has stopped. Starting it again.", name=service.name), sys.stderr)
+            service.start()
+            pause = 1 if since > 2 * LONGEST_PAUSE_SECONDS else 2 * pause or 1
+            self._restarts[service] = time.monotonic(), min(pause, LONGEST_PAUSE_SECONDS)
+
+    def _claim_port(self) -> None:
+        try:
+            self.port = claim_port(self.port, self.host)
+        except OSError as error:
+            message = Message(
+                "Headrace cannot listen on %(address)s: %(reason)s. Choose another with --port.",
+                address=address(self.host, self.port),
+                reason=os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror,
+            )
+            raise HeadraceError(message) from None
+
+    def _prepare_databases(self) -> None:
+        done = subprocess.run(
+            python("headrace.local.first_run", tag=self.home.tag("first-run")),
+            env=self._environment,
+            start_new_session=True,
+            preexec_fn=on_parent_death(signal.SIGKILL),
+        )
+        if done.returncode:
+            raise HeadraceError(Message("The databases could not be prepared."))
+
+    def _programs(self) -> list[Service]:
+        tag = self.home.tag
+        commands = {
+            "web": web_command(self.host, self.port, tag("web")),
+            "worker": python("django", "worker", tag=tag("worker")),
+            "scheduler": python("django", "scheduler", tag=tag("scheduler")),
+        }
+        return [
+            Service(name, command, tag=tag(name), env=self._environment, cwd=self.home.path)
+            for name, command in commands.items()
+        ]
+
+    def _wait_until_healthy(self) -> None:
+        while not self._healthy():
+            for service in self._services:
+                if not service.running:
+                    raise service.failure()
+            time.sleep(TEND_SECONDS)
+
+    def _healthy(self) -> bool:
+        try:
+            with closing(HTTPConnection(self._reachable_host, self.port, timeout=10)) as web:
+                web.request("GET", "/healthz")
+                status = web.getresponse().status
+        except (OSError, HTTPException):
+            return False
+        if status == HTTPStatus.BAD_REQUEST:
+            message = Message("Add %(host)s to HEADRACE_ALLOWED_HOSTS.", host=self._reachable_host)
+            raise HeadraceError(message)
+        return status == HTTPStatus.OK
