@@ -1,17 +1,12 @@
 """Django's settings. What differs between installations comes from `local.configuration`."""
 
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 import environ
 
+from headrace.local.assets import ASSET_ROOT
 from headrace.local.configuration import load_configuration
-
-PACKAGE_DIR = Path(__file__).resolve().parent
-# A wheel carries templates, static files and translations inside the package; a checkout has them
-# at its root.
-ASSET_ROOT = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parents[1]
 
 env = environ.Env()
 configuration = load_configuration()

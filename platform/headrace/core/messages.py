@@ -42,7 +42,7 @@ class Message:
 
     def to_json(self) -> dict[str, Any]:
         values = {
-            name: value.to_json() if isinstance(value, Message) else _storable(value)
+            name: value.to_json() if isinstance(value, Message) else storable(value)
             for name, value in self.values.items()
         }
         return {"template": self.template, "values": values}
@@ -65,6 +65,6 @@ class Message:
 _VERBATIM = "%(text)s"
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     # PostgreSQL stores neither NUL nor a lone surrogate, and bad rows bring both.
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connections, transaction
 
@@ -71,7 +71,7 @@ def _entries_by_section(data: object) -> dict[str, list[Any]]:
 def _apply_section(
     actor: Actor, section: Section, entries: list[Any], environment: Mapping[str, str]
 ) -> list[Change]:
-    before = {entry["name"]: entry for entry in section.export(actor)}
+    before = _contents(actor, section)
     names: dict[str, None] = {}
     for index, entry in enumerate(entries):
         with inside(section.key, index):
@@ -79,12 +79,23 @@ def _apply_section(
             if name in names:
                 raise Refused(Message("%(name)s is listed twice.", name=name), at="name")
             names[name] = None
-    after = {entry["name"]: entry for entry in section.export(actor)}
+    after = _contents(actor, section)
     return [_change(section, name, before.get(name), after[name]) for name in names]
 
 
-def _change(section: Section, name: str, before: object, after: object) -> Change:
+class _Content(NamedTuple):
+    entry: dict[str, Any]
+    secret: str | None
+
+
+def _contents(actor: Actor, section: Section) -> dict[str, _Content]:
+    secrets = section.secrets(actor)
+    entries = section.export(actor)
+    return {entry["name"]: _Content(entry, secrets.get(entry["name"])) for entry in entries}
+
+
+def _change(section: Section, name: str, before: _Content | None, after: _Content) -> Change:
     if before == after:
         return Change(section.key, name, "unchanged")
-    diff = yaml_text.diff(before, after)
+    diff = yaml_text.diff(before.entry if before else None, after.entry)
     return Change(section.key, name, "updated" if before else "created", diff)

@@ -35,12 +35,14 @@ class Section:
     `apply` creates or updates one entry, given the environment variables the client sent, and
     returns the object's name. It runs in a transaction on every database, which a dry run or a
     later refusal rolls back. `export` gives every entry, each with a `name`, in a stable order
-    and without defaults.
+    and without defaults. `secrets` gives, by name, a value that changes when a secret does,
+    since an export leaves those out.
     """
 
     key: str
     apply: Callable[[Actor, Any, Mapping[str, str]], str]
     export: Callable[[Actor], list[dict[str, Any]]]
+    secrets: Callable[[Actor], Mapping[str, str]] = lambda actor: {}
 
 
 sections: list[Section] = []
