@@ -1,0 +1,92 @@
+// The side list: the job's parameters and the space's tables, each inserted with a click.
+
+import { quoted, writtenName } from "../../code/sql_words.js";
+import { element, icon } from "../../ui/dom.js";
+
+const MOST_TABLES = 200;
+
+function entry(text, detail, insert, title) {
+  return element(
+    "button",
+    { type: "button", class: "sql-name", title: title || text, disabled: !insert, onclick: () => insert(text) },
+    element("span", { class: "mono" }, text),
+    detail ? element("small", {}, detail) : null,
+  );
+}
+
+function columnEntries(table, insert) {
+  const names = table.columns.map(({ name }) => quoted(name));
+  return [
+    ...table.columns.map((column, index) => {
+      const title = [column.name, column.type, column.display_name, column.comment].filter(Boolean).join("\n");
+      return entry(names[index], column.display_name || column.type, insert, title);
+    }),
+    insert && element(
+      "button",
+      { type: "button", class: "sql-name sql-all", onclick: () => insert(names.join(", ")) },
+      gettext("Insert all columns"),
+    ),
+  ];
+}
+
+function tableEntry(table, insert) {
+  const columns = element("div", { class: "sql-columns", hidden: true });
+  const toggle = element(
+    "button",
+    {
+      type: "button",
+      class: "sql-toggle",
+      "aria-expanded": false,
+      "aria-label": interpolate(gettext("Columns of %(table)s"), { table: table.name }, true),
+      onclick() {
+        if (!columns.hasChildNodes()) columns.append(...columnEntries(table, insert).filter(Boolean));
+        columns.hidden = !columns.hidden;
+        toggle.ariaExpanded = !columns.hidden;
+      },
+    },
+    icon("chevron-right"),
+  );
+  const detail = [table.display_name, table.model_version].filter(Boolean).join(" · ");
+  const row = element("div", { class: "sql-table" }, toggle, entry(writtenName(table), detail, insert, table.comment));
+  return element("div", {}, row, columns);
+}
+
+function hint(text) {
+  return element("p", { class: "sql-hint" }, text);
+}
+
+function matches(table, words) {
+  return [table, ...table.columns].some((one) => `${one.name} ${one.display_name}`.toLowerCase().includes(words));
+}
+
+/** Without `insert`, the names can only be looked at. */
+export function nameList({ tables, params, insert }) {
+  const found = element("div");
+
+  function show(words) {
+    const matching = tables.filter((table) => matches(table, words));
+    const entries = matching.slice(0, MOST_TABLES).map((table) => tableEntry(table, insert));
+    if (!tables.length) entries.push(hint(gettext("This space has no tables yet. Create them under Data.")));
+    else if (!matching.length) entries.push(hint(gettext("No table or column matches.")));
+    else if (matching.length > MOST_TABLES) entries.push(hint(gettext("Search to see the other tables.")));
+    found.replaceChildren(...entries);
+  }
+
+  show("");
+  const parameters = Object.entries(params).map(([name, value]) => entry(`#{${name}}`, value, insert));
+  return element(
+    "aside",
+    { class: "sql-names", "aria-label": gettext("Names to insert") },
+    element("h3", {}, gettext("Parameters")),
+    parameters.length ? parameters : hint(gettext("This job has no parameters.")),
+    element("h3", {}, gettext("Tables")),
+    element("input", {
+      type: "search",
+      class: "form-control form-control-sm",
+      placeholder: gettext("Find a table or column"),
+      "aria-label": gettext("Find a table or column"),
+      oninput: (event) => show(event.target.value.trim().toLowerCase()),
+    }),
+    found,
+  );
+}
