@@ -1,0 +1,290 @@
+import { iconButton } from "../graph/controls.js";
+import { RunPanel, liveBadge } from "../runs/panel.js";
+import { splitter } from "../runs/splitter.js";
+import { RunWatch } from "../runs/watch.js";
+import { ApiError, api } from "../ui/api.js";
+import { openDialog } from "../ui/dialogs.js";
+import { button, element, notice, spinner } from "../ui/dom.js";
+import { field, showProblems } from "../ui/forms.js";
+import { may } from "../ui/page.js";
+import * as edits from "./edits.js";
+import { RETRY_OPTIONS } from "./job_dialogs.js";
+import { saveNode } from "./node_dialogs.js";
+import { typeSymbol } from "./palette.js";
+import { previewParameters } from "./parameters.js";
+
+const CONFIG_PLACE = /^config(\.|$)/;
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const settingsOf = ({ name, retries, config }) => ({ name, retries, config });
+
+/** The open node: its name and retries, its type's editor, and the trial of what is in the editor. */
+export class Drawer {
+  #draft;
+  #type;
+  #onClose;
+  /** The node as it was when the editor was filled, or last saved. */
+  #node;
+  #params;
+  #editor = null;
+  #mounting = null;
+  #cleanConfig;
+  #touched = false;
+  #saving = false;
+  #trial = null;
+  #listening = new AbortController();
+
+  #name = element("input", { class: "form-control", name: "name", autocomplete: "off", "aria-label": gettext("Node name") });
+  #retries = field({ label: gettext("Retries"), name: "retries", type: "select", options: RETRY_OPTIONS });
+  #full = field({ label: gettext("All rows"), type: "checkbox" });
+  #note = element("span", { class: "drawer-note" });
+  #status = element("span", { class: "drawer-status", role: "status" });
+  #warning = element("div", { class: "develop-banner" });
+  #top = element("div", { class: "drawer-top" });
+  #container = element("div", { class: "drawer-editor" });
+  #content = element("div", { class: "drawer-content" });
+  #saveButton = button(gettext("Save"), { icon: "device-floppy", kind: "primary", title: "Ctrl+S", onclick: () => this.save() });
+  #trialButton = button(gettext("Trial"), { icon: "flask", title: "Ctrl+Enter", onclick: () => this.trial() });
+  #cancelButton = button(gettext("Cancel the trial"), { icon: "player-stop", hidden: true, onclick: () => this.#trial.watch.stop() });
+
+  constructor(container, draft, node, type, onClose) {
+    this.#draft = draft;
+    this.#type = type;
+    this.#onClose = onClose;
+    this.key = node.key;
+    this.#build();
+    container.append(this.root);
+    this.root.focus();
+    draft.addEventListener("change", () => this.#followDraft(), { signal: this.#listening.signal });
+    this.#fill(node);
+  }
+
+  get isDirty() {
+    return this.#configIsDirty || this.#name.value !== this.#node.name || Number(this.#retries.control.value) !== this.#node.retries;
+  }
+
+  /** Resolves to whether it was saved. */
+  async save() {
+    await this.#mounting;
+    const changes = { name: this.#name.value.trim(), retries: Number(this.#retries.control.value) };
+    const config = this.#editor.read();
+    // A node can be renamed before it is configured.
+    const keepsConfig = !this.#node.config && !this.#configIsDirty && this.isDirty;
+    const update = edits.update([this.key], keepsConfig ? changes : { ...changes, config });
+    const putBack = edits.add(this.#node);
+    this.#saving = true;
+    const saved = await this.#showingProblems(() => saveNode(this.#draft, (nodes) => update(putBack(nodes))));
+    this.#saving = false;
+    if (this.#listening.signal.aborted) return saved;
+    if (saved) {
+      this.#node = this.#draft.node(this.key);
+      this.#cleanConfig = structuredClone(config);
+      if (this.#name.value.trim() === changes.name) this.#name.value = this.#node.name;
+    }
+    this.#followDraft();
+    return saved;
+  }
+
+  async trial() {
+    await this.#mounting;
+    await this.#showingProblems(async () => {
+      await this.#draft.saved();
+      const body = { node: this.key, config: this.#editor.read(), full: this.#full.control.checked };
+      this.#watchTrial(await api.post(`jobs/${this.#draft.job.id}/trials/`, body));
+    });
+  }
+
+  /** Close, after asking about unsaved work. Resolves to whether it did. */
+  async close() {
+    if (this.isDirty && !(await this.#settle())) return false;
+    this.destroy();
+    this.#onClose();
+    return true;
+  }
+
+  destroy() {
+    this.#listening.abort();
+    this.#endTrial();
+    this.#editor?.destroy();
+    this.root.remove();
+  }
+
+  get #configIsDirty() {
+    return this.#touched && !(this.#editor && same(this.#editor.read(), this.#cleanConfig));
+  }
+
+  #build() {
+    const editable = may("develop");
+    this.#name.disabled = this.#retries.control.disabled = !editable;
+    this.#full.hidden = true;
+    this.#top.append(
+      element(
+        "div",
+        { class: "drawer-head", oninput: () => this.#showStatus() },
+        typeSymbol(this.#type),
+        element("div", { class: "drawer-name" }, this.#name),
+        element("span", { class: "drawer-type" }, this.#type.label),
+        this.#retries,
+        iconButton("x", gettext("Close"), () => this.close()),
+      ),
+      this.#warning,
+      element("div", { class: "run-problem", "data-problems": true }),
+    );
+    const controls = [this.#trialButton, this.#cancelButton, this.#full, this.#note, this.#status, this.#saveButton];
+    this.#content.append(this.#top, this.#container, editable ? element("div", { class: "drawer-foot" }, controls) : "");
+    this.root = element("aside", { class: "drawer", tabindex: -1, "aria-label": gettext("Node settings") }, this.#content);
+    this.root.prepend(splitter(this.root, "left", "drawer"));
+    this.root.addEventListener("keydown", (event) => {
+      if (event.key === "Escape" && !event.defaultPrevented && !event.isComposing) this.#escape(event);
+    });
+    if (editable) this.root.addEventListener("keydown", (event) => this.#shortcut(event), { capture: true });
+  }
+
+  #escape(event) {
+    // Otherwise the same key press would dismiss the question about unsaved work.
+    event.preventDefault();
+    this.close();
+  }
+
+  #shortcut(event) {
+    const control = { s: this.#saveButton, Enter: this.#trialButton }[event.key];
+    if (!control || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!control.hidden) control.click();
+  }
+
+  #fill(node) {
+    this.#node = node;
+    this.#name.value = node.name;
+    this.#retries.control.value = node.retries;
+    this.#touched = false;
+    this.#warning.hidden = true;
+    this.#mount(node.config);
+  }
+
+  #mount(config) {
+    const previous = this.#mounting;
+    this.#params = this.#draft.job.params;
+    this.#mounting = (async () => {
+      await previous;
+      this.#editor?.destroy();
+      this.#editor = null;
+      this.#container.replaceChildren(spinner());
+      const [module, { values }] = await Promise.all([import(this.#type.editor), previewParameters(this.#params)]);
+      const params = Object.fromEntries(Object.entries(values).map(([name, { text }]) => [name, text]));
+      this.#note.textContent = module.trial.note;
+      this.#full.hidden = !module.trial.offersFull;
+      this.#container.replaceChildren();
+      const options = { config: structuredClone(config), params, readOnly: !may("develop"), changed: () => this.#noteEdit() };
+      const editor = await module.mount(this.#container, options);
+      if (this.#listening.signal.aborted) editor.destroy();
+      else this.#editor = editor;
+      if (!this.#touched) this.#cleanConfig = this.#editor && structuredClone(editor.read());
+      this.#showStatus();
+    })();
+  }
+
+  #noteEdit() {
+    this.#touched = true;
+    this.#showStatus();
+  }
+
+  #showStatus() {
+    const clean = this.#node.config ? gettext("Saved") : "";
+    this.#status.textContent = this.isDirty ? gettext("Not saved") : clean;
+    this.#status.classList.toggle("is-dirty", this.isDirty);
+  }
+
+  /** The node may change under the editor: by undo, a restored revision, or someone else. */
+  #followDraft() {
+    if (this.#saving) return;
+    const node = this.#draft.node(this.key);
+    const differs = !node || !same(settingsOf(node), settingsOf(this.#node));
+    if (differs && !this.isDirty) {
+      if (node) this.#fill(node);
+      else this.close();
+      return;
+    }
+    this.#warning.hidden = !differs;
+    if (differs) this.#warn(node);
+    if (this.#editor && !same(this.#params, this.#draft.job.params)) {
+      this.#mount(this.#touched ? this.#editor.read() : this.#node.config);
+    }
+    this.#showStatus();
+  }
+
+  #warn(node) {
+    const text = node
+      ? gettext("This node was changed after you opened it. What you typed is still here; saving it replaces that change.")
+      : gettext("This node was deleted after you opened it. What you typed is still here; saving puts the node back.");
+    const load = node && button(gettext("Discard mine and load it"), { small: true, onclick: () => this.#fill(node) });
+    this.#warning.replaceChildren(notice("warning", text), load ?? "");
+  }
+
+  /** Resolves to whether `request` went through; if not, its problems are beside their fields. */
+  async #showingProblems(request) {
+    this.#showProblems([]);
+    try {
+      await request();
+      return true;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      // The banner above the canvas tells of a conflict.
+      if (error.status !== 409) this.#showProblems(error.problems.length ? error.problems : [{ message: error.detail }]);
+      return false;
+    }
+  }
+
+  #showProblems(problems) {
+    const { own = [], config = [] } = Object.groupBy(problems, ({ place }) => (CONFIG_PLACE.test(place) ? "config" : "own"));
+    showProblems(this.#top, own);
+    this.#editor?.showProblems(config.map((problem) => ({ ...problem, place: problem.place.replace(CONFIG_PLACE, "") })));
+  }
+
+  async #settle() {
+    let closeDialog;
+    const choice = await openDialog({
+      title: interpolate(gettext("Save your changes to “%(name)s”?"), this.#node, true),
+      size: "sm",
+      body: element("p", {}, gettext("They are lost if you discard them.")),
+      extras: button(gettext("Discard"), { class: "text-danger", onclick: () => closeDialog("discard") }),
+      opened: (_, close) => (closeDialog = close),
+      submit: () => "save",
+    });
+    return choice === "discard" || (choice === "save" && (await this.save()));
+  }
+
+  #watchTrial(run) {
+    this.#endTrial();
+    const watch = new RunWatch(run.id);
+    const close = iconButton("x", gettext("Close the trial"), () => this.#endTrial());
+    const panel = new RunPanel(watch, { name: "trial", tabs: ["log", "outputs", "rejections"], extras: [liveBadge(watch), close] });
+    this.#trial = { watch, panel };
+    this.#content.append(...panel.parts);
+    this.#showTrialRunning(true);
+    watch.onRun(({ finished }) => {
+      const [node] = watch.nodes;
+      if (!finished) return;
+      this.#showTrialRunning(false);
+      if (node.outputs.length) panel.open("outputs");
+      else if (node.rejected) panel.open("rejections");
+      if (node.error_line) this.#editor?.showProblems([{ place: "", line: node.error_line, message: node.error }]);
+    });
+    if (this.#listening.signal.aborted) this.#endTrial();
+  }
+
+  #showTrialRunning(running) {
+    this.#trialButton.hidden = running;
+    this.#cancelButton.hidden = !running;
+  }
+
+  /** A trial that nobody watches is of no use, so it is stopped. */
+  #endTrial() {
+    if (!this.#trial) return;
+    const { watch, panel } = this.#trial;
+    if (watch.active) api.post(`runs/${watch.id}/stop/`);
+    panel.destroy();
+    this.#trial = null;
+    this.#showTrialRunning(false);
+  }
+}

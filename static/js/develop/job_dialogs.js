@@ -1,0 +1,104 @@
+import { api, pageUrl } from "../ui/api.js";
+import { openDialog } from "../ui/dialogs.js";
+import { button, element, emptyState } from "../ui/dom.js";
+import { formatTime } from "../ui/format.js";
+import { field, readForm } from "../ui/forms.js";
+import { may } from "../ui/page.js";
+import { picker } from "../ui/pickers.js";
+import { stateBadge } from "../ui/states.js";
+import { toast } from "../ui/toasts.js";
+import { durationText } from "../runs/cards.js";
+
+const RECENT_RUNS = 15;
+export const RETRY_OPTIONS = [0, 1, 2, 3, 4, 5].map((count) => ({ value: count, label: String(count) }));
+
+const optionsOf = (texts) => texts.map((text) => ({ value: text, label: text }));
+
+function pickerField(attributes, choice) {
+  const made = field({ ...attributes, type: "select" });
+  picker(made.control, choice);
+  return made;
+}
+
+export async function propertiesDialog(draft) {
+  const { job } = draft;
+  const disabled = !may("develop");
+  const members = optionsOf((await api.all("members/")).map(({ username }) => username));
+  const body = [
+    field({ label: gettext("Name"), name: "name", value: job.name, required: true, disabled }),
+    field({ label: gettext("Description"), name: "description", type: "textarea", value: job.description, disabled }),
+    pickerField({ label: gettext("Tags"), name: "tags", multiple: true, disabled }, { options: optionsOf(job.tags), value: job.tags, create: true }),
+    pickerField({ label: gettext("Owner"), name: "owner", disabled }, { options: members, value: job.owner }),
+    pickerField(
+      {
+        label: gettext("Runs as"),
+        name: "run_as",
+        disabled: !may("administer"),
+        hint: gettext("Whose rights the job has in the warehouse. Only an administrator of the space can change this."),
+      },
+      { options: members, value: job.run_as },
+    ),
+    field({
+      label: gettext("Retries"),
+      name: "retries",
+      type: "select",
+      options: RETRY_OPTIONS,
+      value: job.retries,
+      disabled,
+      hint: gettext("How often a failed run is tried again. Nodes that succeeded are not repeated."),
+    }),
+  ];
+  function submit(form) {
+    const values = readForm(form);
+    const fields = Object.entries({ ...values, retries: Number(values.retries) });
+    // Only what was changed here is sent, so saving again after a conflict keeps the other's work.
+    return draft.saveFields(Object.fromEntries(fields.filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(job[key]))));
+  }
+  return openDialog({ title: gettext("Properties"), body, submit: disabled ? undefined : submit });
+}
+
+export async function submitDialog(draft) {
+  const comment = field({ label: gettext("Comment"), name: "comment", placeholder: gettext("What changed, and why") });
+  const revision = await openDialog({
+    title: gettext("Submit the job"),
+    submitLabel: gettext("Submit"),
+    body: [element("p", {}, gettext("The draft is checked and kept as a revision, which can be compared and restored later.")), comment],
+    submit: () => draft.submit(comment.control.value.trim()),
+  });
+  if (revision) toast(interpolate(gettext("Submitted as revision %(number)s."), revision, true));
+}
+
+export function recentRuns(jobId) {
+  return api.get("runs/", { job: jobId, page_size: RECENT_RUNS });
+}
+
+export function runLink({ id }) {
+  return element("a", { href: pageUrl(`runs/${id}/`) }, interpolate(gettext("Run %(id)s"), { id }, true));
+}
+
+/** Resolves to the run that the user wants to see on the canvas, or to null. */
+export async function runsDialog(jobId) {
+  const { results } = await recentRuns(jobId);
+  let choose;
+  const cells = (tag, contents) => element("tr", {}, contents.map((content) => element(tag, {}, content)));
+  const row = (run) =>
+    cells("td", [
+      runLink(run),
+      stateBadge(run.state),
+      run.business_date,
+      element("time", {}, formatTime(run.started_at)),
+      durationText(run),
+      run.started_by,
+      button(gettext("Show here"), { small: true, onclick: () => choose(run) }),
+    ]);
+  const heads = [pgettext("noun", "Run"), gettext("State"), gettext("Business date"), gettext("Started"), gettext("Duration"), gettext("Started by"), ""];
+  return openDialog({
+    title: gettext("Recent runs"),
+    size: "lg",
+    body: results.length
+      ? element("table", { class: "table" }, element("thead", {}, cells("th", heads)), element("tbody", {}, results.map(row)))
+      : emptyState({ icon: "player-play", title: gettext("This job has not run yet") }),
+    extras: results.length > 0 && element("a", { href: pageUrl(`runs/?job=${jobId}`) }, gettext("All runs of this job")),
+    opened: (_, close) => (choose = close),
+  });
+}

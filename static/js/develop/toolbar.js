@@ -1,0 +1,60 @@
+import { redraw } from "../runs/panel.js";
+import { button, element, icon } from "../ui/dom.js";
+import { may } from "../ui/page.js";
+
+const STATUSES = {
+  saved: { label: gettext("Saved"), icon: "cloud-check" },
+  saving: { label: gettext("Saving…"), icon: "cloud-upload" },
+  unsaved: { label: gettext("Not saved yet; trying again"), icon: "cloud-off" },
+  locked: { label: gettext("Read-only"), icon: "lock" },
+};
+
+function revisionText({ revision, submitted }) {
+  if (revision === null) return gettext("Never submitted");
+  return interpolate(submitted ? gettext("Revision %(number)s") : gettext("Changed since revision %(number)s"), { number: revision }, true);
+}
+
+/** `commands` is {parameters, properties, revisions, runs, submit, run, stop}. */
+export class Toolbar {
+  #name = element("h1", { class: "text-truncate" });
+  #revision = element("span", { class: "job-revision" });
+  #status = element("span", { class: "job-status", role: "status" });
+  #run;
+  #stop;
+
+  constructor(draft, commands) {
+    // The label is a span of its own so that a narrow toolbar can hide it.
+    const quiet = (label, name, onclick) =>
+      button(element("span", {}, label), { icon: name, kind: "ghost", title: label, "aria-label": label, onclick });
+    this.#run = button(gettext("Run"), { icon: "player-play", kind: "primary", onclick: commands.run });
+    this.#stop = button(gettext("Stop"), { icon: "player-stop", kind: "danger", hidden: true, onclick: commands.stop });
+    this.root = element(
+      "header",
+      { class: "job-toolbar" },
+      this.#name,
+      this.#revision,
+      this.#status,
+      quiet(gettext("Parameters"), "variable", commands.parameters),
+      quiet(gettext("Properties"), "adjustments-horizontal", commands.properties),
+      quiet(gettext("Revisions"), "history", commands.revisions),
+      quiet(gettext("Runs"), "list-details", commands.runs),
+      may("develop") && button(gettext("Submit"), { icon: "git-commit", onclick: commands.submit }),
+      may("operate") && [this.#run, this.#stop],
+    );
+    draft.addEventListener("change", () => this.#draw(draft));
+    this.#draw(draft);
+  }
+
+  showRunning(running) {
+    this.#run.hidden = running;
+    this.#stop.hidden = !running;
+  }
+
+  #draw({ job, status }) {
+    const shown = may("develop") ? status : "locked";
+    this.#name.textContent = job.name;
+    this.#name.title = job.description || job.name;
+    this.#revision.textContent = revisionText(job);
+    redraw(this.#status, shown, () => [icon(STATUSES[shown].icon), STATUSES[shown].label]);
+  }
+}

@@ -1,0 +1,167 @@
+import { iconButton } from "../graph/controls.js";
+import { canResume, runActions } from "../runs/actions.js";
+import { RunPanel, liveBadge } from "../runs/panel.js";
+import { RunWatch } from "../runs/watch.js";
+import { button, element, notice } from "../ui/dom.js";
+import { toastError } from "../ui/toasts.js";
+import { confirmDiscard } from "../ui/unsaved.js";
+import { Canvas } from "./canvas.js";
+import { Draft } from "./draft.js";
+import { Drawer } from "./drawer.js";
+import { propertiesDialog, recentRuns, runLink, runsDialog, submitDialog } from "./job_dialogs.js";
+import { parametersDialog, runDialog } from "./parameters.js";
+import { revisionsDialog } from "./revisions.js";
+import { Toolbar } from "./toolbar.js";
+
+/** One open job: its toolbar, canvas, drawer, and the run shown under the canvas. */
+export class Workbench {
+  #draft;
+  #types;
+  #toolbar;
+  #canvas;
+  #drawer = null;
+  #run = null;
+  #destroyed = false;
+  #banner = element("div", { class: "develop-banner", hidden: true });
+  #stage = element("div", { class: "workbench-stage" });
+
+  constructor(container, job, types, { onRename }) {
+    const draft = new Draft(job);
+    this.#draft = draft;
+    this.#types = types;
+    this.jobId = job.id;
+    this.#toolbar = new Toolbar(draft, {
+      parameters: () => parametersDialog(draft),
+      properties: () => propertiesDialog(draft),
+      revisions: () => draft.saved().then(() => revisionsDialog(draft)),
+      runs: async () => this.#follow(await runsDialog(job.id)),
+      submit: async () => (await this.#settle()) && submitDialog(draft),
+      run: async () => (await this.#settle()) && this.#follow(await runDialog(draft)),
+      stop: () => this.#run.watch.stop(),
+    });
+    container.append(this.#toolbar.root, this.#banner, this.#stage);
+    this.#canvas = new Canvas(this.#stage, draft, types, {
+      open: (key) => this.#open(key),
+      trial: async (key) => (await this.#open(key))?.trial(),
+      showLog: (key) => {
+        this.#run.panel.open("log");
+        this.#run.panel.filter(key);
+      },
+    });
+
+    let { name } = job;
+    draft.addEventListener("change", () => {
+      if (draft.job.name !== name) onRename(draft.job);
+      name = draft.job.name;
+    });
+    draft.addEventListener("refused", ({ detail }) => toastError(detail));
+    draft.addEventListener("conflict", ({ detail }) => this.#tellOfConflict(detail));
+    this.#pickUpRun();
+  }
+
+  get hasUnsavedWork() {
+    return this.#draft.status !== "saved" || Boolean(this.#drawer?.isDirty);
+  }
+
+  /** Resolves to whether everything is saved, or the user has given up what is not. */
+  async mayLeave() {
+    if (!(await this.#closeDrawer())) return false;
+    try {
+      await this.#draft.saved();
+      return true;
+    } catch {
+      // After a refusal or a conflict nothing is left to save, but there is something to read.
+      return this.#draft.status === "unsaved" && confirmDiscard();
+    }
+  }
+
+  rename(name) {
+    return this.#draft.saveFields({ name });
+  }
+
+  revealNamed(name) {
+    const node = this.#draft.nodes.find((one) => one.name === name);
+    if (node) this.#canvas.reveal(node.key);
+  }
+
+  destroy() {
+    this.#destroyed = true;
+    this.#draft.close();
+    this.#drawer?.destroy();
+    this.#run?.panel.destroy();
+    this.#canvas.destroy();
+  }
+
+  async #closeDrawer() {
+    return !this.#drawer || this.#drawer.close();
+  }
+
+  /** What is run or submitted must be what the user sees, so everything is saved first. */
+  async #settle() {
+    if (!(await this.#closeDrawer())) return false;
+    await this.#draft.saved();
+    return true;
+  }
+
+  /** Resolves to the node's drawer, or to null if the user stays with another. */
+  async #open(key) {
+    if (this.#drawer?.key === key) return this.#drawer;
+    if (!(await this.#closeDrawer())) return null;
+    const node = this.#draft.node(key);
+    this.#drawer = new Drawer(this.#stage, this.#draft, node, this.#types.get(node.type), () => {
+      this.#drawer = null;
+      this.#canvas.focus();
+    });
+    return this.#drawer;
+  }
+
+  /** An unfinished run, or else a failure that waits to be mended. */
+  async #pickUpRun() {
+    const { results } = await recentRuns(this.jobId);
+    const run = results.find(({ finished }) => !finished) ?? results.slice(0, 1).find(canResume);
+    if (!this.#run) this.#follow(run);
+  }
+
+  #follow(run) {
+    if (!run || this.#destroyed) return;
+    this.#stopFollowing();
+    const watch = new RunWatch(run.id);
+    const { resume, rerun } = runActions(watch, { small: true, ready: () => this.#settle(), onRerun: (next) => this.#follow(next) });
+    const close = iconButton("x", gettext("Close the run"), () => this.#stopFollowing());
+    const panel = new RunPanel(watch, {
+      name: "run",
+      tabs: ["log", "nodes", "outputs", "rejections"],
+      extras: [runLink(run), liveBadge(watch), resume, rerun, close],
+    });
+    this.#run = { watch, panel };
+    this.#canvas.root.after(...panel.parts);
+    this.#canvas.fitIfHidden();
+    this.#toolbar.showRunning(!run.finished);
+    watch.onRun(({ finished }) => {
+      this.#toolbar.showRunning(!finished);
+      this.#canvas.showRun(watch.nodes);
+    });
+  }
+
+  #stopFollowing() {
+    this.#run?.panel.destroy();
+    this.#run = null;
+    this.#toolbar.showRunning(false);
+    this.#canvas.showRun([]);
+  }
+
+  #tellOfConflict(unsaved) {
+    const dismiss = () => (this.#banner.hidden = true);
+    const applyAgain = () => {
+      dismiss();
+      for (const edit of unsaved) this.#draft.edit(edit);
+    };
+    const text = gettext("%(user)s changed this job while you had it open, so your last change was not saved. You now see their version.");
+    this.#banner.replaceChildren(
+      notice("warning", interpolate(text, { user: this.#draft.job.updated_by ?? gettext("Someone else") }, true)),
+      unsaved.length ? button(gettext("Apply my change to it"), { small: true, onclick: applyAgain }) : "",
+      iconButton("x", gettext("Dismiss"), dismiss),
+    );
+    this.#banner.hidden = false;
+  }
+}

@@ -1,0 +1,36 @@
+import { graphlib, layout } from "../../vendor/dagre/dagre.js";
+import { CARD } from "./card.js";
+
+const COLUMN_GAP = 72;
+const ROW_GAP = 28;
+
+/** Places for cards, so that edges run from left to right: a Map of id to {x, y}. */
+export function arrange(ids, edges) {
+  const graph = new graphlib.Graph();
+  graph.setGraph({ rankdir: "LR", ranksep: COLUMN_GAP, nodesep: ROW_GAP });
+  for (const id of ids) graph.setNode(id, { ...CARD });
+  for (const { from, to } of edges) graph.setEdge(from, to, {});
+  layout(graph);
+  return new Map(
+    ids.map((id) => {
+      const centre = graph.node(id);
+      const x = Math.round(centre.x - CARD.width / 2);
+      return [id, { x, y: Math.round(centre.y - CARD.height / 2) }];
+    }),
+  );
+}
+
+/** The place one column to the right of a card. */
+export function besideCard({ x, y }) {
+  return { x: x + CARD.width + COLUMN_GAP, y };
+}
+
+/** The first place at or below `wanted` where a card would cover none of `cards`. */
+export function freePlace(wanted, cards) {
+  const inColumn = cards.filter((card) => Math.abs(card.x - wanted.x) < CARD.width);
+  let { y } = wanted;
+  for (const card of inColumn.sort((one, other) => one.y - other.y)) {
+    if (Math.abs(card.y - y) < CARD.height) y = card.y + CARD.height + ROW_GAP;
+  }
+  return { x: wanted.x, y };
+}

@@ -1,0 +1,228 @@
+import { Graph, Selection, Snapline } from "../../vendor/x6/x6.js";
+import { element } from "../ui/dom.js";
+import { CARD } from "./card.js";
+import { arrowBetween, cardOf } from "./shapes.js";
+
+const SCALE = { min: 0.05, max: 2 };
+const LEAST_READABLE_SCALE = 0.8;
+const MARGIN = 40;
+
+/**
+ * A directed graph of cards that can be panned, zoomed and selected. It knows nothing of what the
+ * cards stand for, and keeps no change of its own: it reports gestures, and draws what `show` gets.
+ *
+ * Options, all optional:
+ * - editable: cards can be moved and connected.
+ * - inset: {left}, the width that something laid over the graph covers.
+ * - onOpen(id), onSelect(), onMenu({x, y}), onMove(Map of id to {x, y}),
+ *   onConnect({from, to}).
+ * - objection({from, to}): why that edge may not be drawn, or null; onRefuse(why) follows a try.
+ */
+export class GraphView {
+  #graph;
+  #options;
+  #selection;
+  #nodes = [];
+  #dragging = false;
+
+  constructor(container, options = {}) {
+    this.#options = options;
+    const paper = element("div");
+    const label = gettext("Graph of nodes");
+    this.root = element("div", { class: "graph", tabindex: 0, role: "application", "aria-label": label }, paper);
+    this.root.classList.toggle("graph-editable", Boolean(options.editable));
+    container.prepend(this.root);
+    this.#graph = new Graph({
+      container: paper,
+      autoResize: true,
+      async: false,
+      grid: { size: 4 },
+      scaling: SCALE,
+      moveThreshold: 1,
+      clickThreshold: 1,
+      panning: { enabled: true, eventTypes: ["leftMouseDown", "mouseWheelDown", "mouseWheel"] },
+      mousewheel: { enabled: true, modifiers: ["ctrl", "meta"], factor: 1.1 },
+      interacting: {
+        nodeMovable: Boolean(options.editable),
+        magnetConnectable: Boolean(options.editable),
+        edgeMovable: false,
+      },
+      highlighting: { default: { name: "className", args: { className: "graph-drop-target" } } },
+      connecting: {
+        allowBlank: false,
+        allowLoop: false,
+        connectionPoint: "anchor",
+        createEdge: ({ sourceCell }) => this.#startEdge(sourceCell.id),
+        validateConnection: ({ targetCell }) => Boolean(targetCell),
+        validateEdge: ({ edge }) => this.#endEdge(edge),
+      },
+    });
+    this.#selection = new Selection({
+      rubberband: true,
+      modifiers: "shift",
+      multipleSelectionModifiers: ["ctrl", "meta", "shift"],
+      eventTypes: ["leftMouseDown"],
+    });
+    this.#graph.use(this.#selection);
+    if (options.editable) this.#graph.use(new Snapline({ tolerance: 6 }));
+    this.#listen();
+  }
+
+  /** Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to}]. */
+  show(nodes, edges) {
+    const arrows = edges.map(arrowBetween);
+    const wanted = new Set([...nodes, ...arrows].map((cell) => cell.id));
+    // An edge without data is the one being drawn.
+    const gone = this.#graph
+      .getCells()
+      .filter((cell) => !wanted.has(cell.id) && (cell.isNode() || cell.getData()));
+    if (gone.length) this.#graph.removeCells(gone);
+    for (const node of nodes) {
+      const { id, x, y } = node;
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: "card", id, x, y });
+      if (!this.#dragging) cell.position(x, y);
+      cardOf(cell).show(node);
+    }
+    for (const arrow of arrows) {
+      if (!this.#graph.hasCell(arrow.id)) this.#graph.addEdge(arrow);
+    }
+    this.#nodes = nodes;
+  }
+
+  get nodes() {
+    return this.#nodes;
+  }
+
+  /** {ids, edges} */
+  get selected() {
+    const { cells } = this.#selection;
+    return {
+      ids: cells.filter((cell) => cell.isNode()).map((cell) => cell.id),
+      edges: cells.filter((cell) => cell.isEdge()).map((cell) => cell.getData()),
+    };
+  }
+
+  select(ids) {
+    this.#selection.reset(ids);
+  }
+
+  /** Set these cards apart from the others; null ends that. */
+  highlight(ids) {
+    this.#mark("graph-card-dimmed", (id) => ids !== null && !ids.includes(id));
+  }
+
+  get scale() {
+    return this.#graph.zoom();
+  }
+
+  zoomTo(scale) {
+    this.#graph.zoomTo(Math.min(Math.max(scale, SCALE.min), SCALE.max));
+  }
+
+  fit() {
+    const content = this.#graph.getCellsBBox(this.#graph.getNodes());
+    if (!content) return;
+    const room = this.#room;
+    this.zoomTo(Math.min(1, room.width / content.width, room.height / content.height));
+    this.#centre(content.getCenter());
+  }
+
+  get showsAll() {
+    const content = this.#graph.getCellsBBox(this.#graph.getNodes());
+    const { clientWidth: width, clientHeight: height } = this.root;
+    return !content || this.#graph.graphToLocal({ x: 0, y: 0, width, height }).containsRect(content);
+  }
+
+  /** Bring a card into view at a readable size. One that already is stays where it is. */
+  reveal(id) {
+    const box = this.#graph.getCellById(id).getBBox();
+    const readable = this.scale >= LEAST_READABLE_SCALE;
+    if (readable && this.#graph.graphToLocal(this.#room).containsRect(box)) return;
+    if (!readable) this.zoomTo(LEAST_READABLE_SCALE);
+    this.#centre(box.getCenter());
+  }
+
+  /** Where a card lies whose middle is at this point of the window, or of the view by default. */
+  placeAt(point) {
+    const { x, y, width, height } = this.#room;
+    const middle = point
+      ? this.#graph.clientToLocal(point)
+      : this.#graph.graphToLocal({ x: x + width / 2, y: y + height / 2 });
+    const onGrid = (value) => Math.round(value / 4) * 4;
+    return { x: onGrid(middle.x - CARD.width / 2), y: onGrid(middle.y - CARD.height / 2) };
+  }
+
+  /** The point of the window at the middle of a card, or of the view if there is no such card. */
+  pointOf(id) {
+    const { x, y } = this.#graph.getCellById(id)?.position() ?? this.placeAt();
+    return this.#graph.localToClient({ x: x + CARD.width / 2, y: y + CARD.height / 2 });
+  }
+
+  focus() {
+    this.root.focus({ preventScroll: true });
+  }
+
+  destroy() {
+    this.#graph.dispose();
+    this.root.remove();
+  }
+
+  get #room() {
+    const x = MARGIN + (this.#options.inset?.left ?? 0);
+    const width = Math.max(this.root.clientWidth - x - MARGIN, CARD.width);
+    const height = Math.max(this.root.clientHeight - 2 * MARGIN, CARD.height);
+    return { x, y: MARGIN, width, height };
+  }
+
+  #centre(point) {
+    const { x, y, width, height } = this.#room;
+    this.#graph.positionPoint(point, x + width / 2, y + height / 2);
+  }
+
+  #mark(className, applies) {
+    for (const cell of this.#graph.getNodes()) {
+      cardOf(cell).root.classList.toggle(className, applies(cell.id));
+    }
+  }
+
+  #startEdge(from) {
+    const barred = (to) => to !== from && Boolean(this.#options.objection({ from, to }));
+    this.#mark("graph-card-barred", barred);
+    return this.#graph.createEdge({ shape: "arrow" });
+  }
+
+  /** X6 is always told to drop the drawn edge: one that is taken comes back through `show`. */
+  #endEdge(edge) {
+    const drawn = { from: edge.getSourceCellId(), to: edge.getTargetCellId() };
+    const objection = this.#options.objection(drawn);
+    queueMicrotask(() => {
+      if (objection) this.#options.onRefuse(objection);
+      else this.#options.onConnect(drawn);
+    });
+    return false;
+  }
+
+  #listen() {
+    const graph = this.#graph;
+    const { onOpen, onSelect, onMenu, onMove } = this.#options;
+    this.root.addEventListener("pointerdown", () => this.focus());
+    graph.on("selection:changed", () => onSelect?.());
+    graph.on("node:dblclick", ({ node }) => onOpen?.(node.id));
+    graph.on("edge:removed", ({ edge }) => {
+      if (!edge.getData()) this.#mark("graph-card-barred", () => false);
+    });
+    graph.on("node:move", () => (this.#dragging = true));
+    graph.on("node:moved", () => {
+      this.#dragging = false;
+      onMove(new Map(graph.getNodes().map((cell) => [cell.id, cell.position()])));
+    });
+    graph.on("cell:contextmenu", ({ e, cell }) => {
+      if (!this.#selection.isSelected(cell)) this.select([cell.id]);
+      onMenu?.({ x: e.clientX, y: e.clientY });
+    });
+    graph.on("blank:contextmenu", ({ e }) => {
+      this.select([]);
+      onMenu?.({ x: e.clientX, y: e.clientY });
+    });
+  }
+}

@@ -1,0 +1,48 @@
+// How the nodes of a job or a run become the cards and edges of a graph.
+
+import { arrange } from "../graph/layout.js";
+import { api } from "../ui/api.js";
+import { formatDuration, formatNumber, secondsBetween } from "../ui/format.js";
+
+export async function loadNodeTypes() {
+  return new Map((await api.get("node-types/")).map((type) => [type.name, type]));
+}
+
+export function edgesOf(nodes) {
+  return nodes.flatMap((node) => node.after.map((from) => ({ from, to: node.key })));
+}
+
+/** Places for all the nodes, by key. */
+export function layoutOf(nodes) {
+  const keys = nodes.map(({ key }) => key);
+  return arrange(keys, edgesOf(nodes));
+}
+
+export function plainCard({ key, name, x, y }, type) {
+  return { id: key, name, x, y, icon: type.icon, colour: type.colour, detail: type.label };
+}
+
+export function rateText(rate) {
+  return rate ? interpolate(gettext("%(rows)s/s"), { rows: formatNumber(Math.round(rate)) }, true) : "";
+}
+
+export function rowsText(rows) {
+  return interpolate(ngettext("%(rows)s row", "%(rows)s rows", rows), { rows: formatNumber(rows) }, true);
+}
+
+export function durationText({ started_at, finished_at }) {
+  return formatDuration(secondsBetween(started_at, finished_at));
+}
+
+/** What a run adds to a node's card. */
+export function liveCard(node) {
+  const running = node.state === "running";
+  const counted = node.rows !== null && (running || node.state === "succeeded");
+  return {
+    state: node.state,
+    detail: counted ? rowsText(node.rows) : durationText(node),
+    aside: running ? rateText(node.rate) : "",
+    progress: running && node.expected ? Math.min(node.rows / node.expected, 1) : 0,
+    hint: node.error,
+  };
+}

@@ -1,0 +1,41 @@
+import { element } from "../ui/dom.js";
+import { formatClock, formatNumber, formatTime } from "../ui/format.js";
+import { LOG_LIMIT } from "./watch.js";
+
+// How near to the end the reader must be for new lines to pull the view along.
+const TAIL_PIXELS = 30;
+
+function lineOf({ id, at, node, level, text }) {
+  return element(
+    "div",
+    { class: "run-log-line", dataset: { id, level } },
+    element("time", { title: formatTime(at) }, formatClock(at)),
+    node && element("span", { class: "run-log-node" }, node),
+    element("span", { class: "run-log-text" }, text),
+  );
+}
+
+/** The latest lines of a run's log. It follows the tail until the reader scrolls up. */
+export class LogPane {
+  label = gettext("Log");
+  #note = element("p", { class: "run-note" });
+  #lines = element("div", { class: "run-log", role: "log" });
+  root = element("div", { class: "run-pane", tabindex: 0 }, this.#note, this.#lines);
+  #only;
+
+  show(watch, only) {
+    const { root } = this;
+    if (only?.name !== this.#only) this.#lines.replaceChildren();
+    this.#only = only?.name;
+    const following = root.scrollHeight - root.scrollTop - root.clientHeight < TAIL_PIXELS;
+    const lines = watch.logs.filter((line) => !only || line.node === only.name);
+    const lastShown = Number(this.#lines.lastChild?.dataset.id ?? 0);
+    this.#lines.append(...lines.filter(({ id }) => id > lastShown).map(lineOf));
+    while (this.#lines.childElementCount > lines.length) this.#lines.firstChild.remove();
+    this.#note.hidden = lines.length > 0 && !watch.logsCut;
+    this.#note.textContent = watch.logsCut
+      ? interpolate(gettext("Only the last %(lines)s lines are shown. Download the log to see them all."), { lines: formatNumber(LOG_LIMIT) }, true)
+      : gettext("Nothing has been logged yet.");
+    if (following) root.scrollTop = root.scrollHeight;
+  }
+}
