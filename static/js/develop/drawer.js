@@ -1,7 +1,7 @@
 import { iconButton } from "../graph/controls.js";
 import { RunPanel, liveBadge } from "../runs/panel.js";
 import { splitter } from "../runs/splitter.js";
-import { RunWatch } from "../runs/watch.js";
+import { RunWatch, stopRun } from "../runs/watch.js";
 import { ApiError, api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { button, element, notice, spinner } from "../ui/dom.js";
@@ -282,7 +282,7 @@ export class Drawer {
   #endTrial() {
     if (!this.#trial) return;
     const { watch, panel } = this.#trial;
-    if (watch.active) api.post(`runs/${watch.id}/stop/`);
+    if (watch.active) stopRun(watch.id);
     panel.destroy();
     this.#trial = null;
     this.#showTrialRunning(false);

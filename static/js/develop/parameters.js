@@ -116,7 +116,7 @@ class ParameterTable {
     for (const row of this.#rows) {
       const name = row.name.value.trim();
       row.value.textContent = mistakes.get(name) ?? values[name]?.text ?? "";
-      row.value.title = formatTime(values[name]?.time);
+      row.value.title = values[name]?.time ?? "";
       row.value.classList.toggle("is-mistake", mistakes.has(name));
     }
   }

@@ -20,7 +20,7 @@ function choice(value, label, description) {
   );
 }
 
-function runAgain(run, action, { title, text, submitLabel }) {
+function runAgain(runId, action, { title, text, submitLabel }) {
   return openDialog({
     title,
     submitLabel,
@@ -29,43 +29,50 @@ function runAgain(run, action, { title, text, submitLabel }) {
       choice("now", gettext("The job as it is now"), gettext("With whatever has been mended since this run.")),
       choice("then", gettext("The job as it was"), gettext("Exactly the nodes and settings that this run used.")),
     ],
-    submit: (form) => api.post(`runs/${run.id}/${action}/`, { as_it_was: readForm(form).job === "then" }),
+    submit: (form) => api.post(`runs/${runId}/${action}/`, { as_it_was: readForm(form).job === "then" }),
+  });
+}
+
+/** Asks with which version of the job, and resolves to the same run, or to null. */
+export function resume(runId) {
+  return runAgain(runId, "resume", {
+    title: gettext("Resume from the failed nodes"),
+    text: gettext("Nodes that succeeded are kept. The others run again, for the same business date."),
+    submitLabel: gettext("Resume"),
+  });
+}
+
+/** Asks with which version of the job, and resolves to the new run, or to null. */
+export function rerun(runId) {
+  return runAgain(runId, "rerun", {
+    title: gettext("Rerun all nodes"),
+    text: gettext("A new run executes every node again, for the same business date. A node that appends will append again."),
+    submitLabel: gettext("Rerun all"),
   });
 }
 
 /**
- * Stop, Resume and Rerun all, each shown when the run's state allows it. `ready()` may hold them
- * back by resolving to false; `onRerun` gets the new run.
+ * The buttons {stop, resume, rerun}, each shown when the run's state allows it. `ready()` may hold
+ * the last two back by resolving to false; `onRerun` gets the new run.
  */
 export function runActions(watch, { onRerun, ready = () => true, small = false }) {
   if (!may("operate")) return {};
-  const stop = button(gettext("Stop"), { icon: "player-stop", small, hidden: true, onclick: () => watch.stop() });
-  const resume = button(gettext("Resume"), {
-    icon: "player-track-next",
-    small,
-    hidden: true,
-    async onclick() {
-      const text = gettext("Nodes that succeeded are kept. The others run again, for the same business date.");
-      const words = { title: gettext("Resume from the failed nodes"), text, submitLabel: gettext("Resume") };
-      if ((await ready()) && (await runAgain(watch.run, "resume", words))) await watch.refresh();
-    },
-  });
-  const rerun = button(gettext("Rerun all"), {
-    icon: "refresh",
-    small,
-    hidden: true,
-    async onclick() {
-      const text = gettext("A new run executes every node again, for the same business date. A node that appends will append again.");
-      const words = { title: gettext("Rerun all nodes"), text, submitLabel: gettext("Rerun all") };
-      const run = (await ready()) && (await runAgain(watch.run, "rerun", words));
+  const action = (label, icon, onclick) => button(label, { icon, small, hidden: true, onclick });
+  const buttons = {
+    stop: action(gettext("Stop"), "player-stop", () => watch.stop()),
+    resume: action(gettext("Resume"), "player-track-next", async () => {
+      if ((await ready()) && (await resume(watch.id))) await watch.refresh();
+    }),
+    rerun: action(gettext("Rerun all"), "refresh", async () => {
+      const run = (await ready()) && (await rerun(watch.id));
       if (run) onRerun(run);
-    },
-  });
+    }),
+  };
   watch.onRun((run) => {
-    stop.hidden = run.finished;
-    stop.disabled = run.stopping;
-    resume.hidden = !canResume(run);
-    rerun.hidden = !run.finished;
+    buttons.stop.hidden = run.finished;
+    buttons.stop.disabled = run.stopping;
+    buttons.resume.hidden = !canResume(run);
+    buttons.rerun.hidden = !run.finished;
   });
-  return { stop, resume, rerun };
+  return buttons;
 }

@@ -3,6 +3,15 @@ import { ApiError, api } from "../ui/api.js";
 export const LOG_LIMIT = 2000;
 const POLL_MS = { first: 150, longest: 800, afterError: 3000 };
 
+export async function stopRun(id) {
+  try {
+    await api.post(`runs/${id}/stop/`);
+  } catch (error) {
+    // It has just finished by itself, which is as good.
+    if (error.status !== 409) throw error;
+  }
+}
+
 /**
  * Follows one run until it has finished, and tells of each reply by a "change" event.
  * `run` is null until the first; `logs` keeps the latest lines only; `trouble` is the error that
@@ -34,7 +43,7 @@ export class RunWatch extends EventTarget {
   }
 
   async stop() {
-    await api.post(`runs/${this.id}/stop/`);
+    await stopRun(this.id);
     await this.refresh();
   }
 
