@@ -1,12 +1,13 @@
 """Chromium, pointed at the session's running Headrace."""
 
-import os
 import shutil
 
 import pytest
 from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support import unavailable
 
 PATIENCE_MILLISECONDS = 30_000
 QUIET = [
@@ -29,12 +30,8 @@ def browser():
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
     )
     if program is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "Chromium is not installed"
-        )
-    # Playwright keeps an event loop running in this thread, which Django takes for async code.
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        unavailable("Chromium", "no chromium or google-chrome is on the PATH")
+    with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
@@ -62,7 +59,7 @@ def _watch(context, faults):
 
 @pytest.fixture
 def page_as(browser, live):
-    """Opens a tab for an actor, or for a visitor given None. A script error or 5xx fails the test."""
+    """Opens a tab for an actor, or a visitor if None. A script error or 5xx fails the test."""
     contexts, faults = [], []
 
     def open_page(actor, language="en"):

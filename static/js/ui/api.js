@@ -35,7 +35,7 @@ async function refusal(response) {
   return new ApiError(status, detail, problems);
 }
 
-async function request(method, url, body, { signal } = {}) {
+async function exchange(method, url, body, { signal } = {}) {
   // Read each time, because signing in again in any tab replaces it.
   const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
   const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
@@ -47,7 +47,11 @@ async function request(method, url, body, { signal } = {}) {
     throw new ApiError(0, gettext("The server cannot be reached. Check that it is running, then try again."));
   }
   if (!response.ok) throw await refusal(response);
-  const text = await response.text();
+  return response.text();
+}
+
+async function request(...args) {
+  const text = await exchange(...args);
   return text ? JSON.parse(text) : null;
 }
 
@@ -56,6 +60,7 @@ export const api = {
   post: (path, body = {}, options) => request("POST", apiUrl(path), body, options),
   patch: (path, body) => request("PATCH", apiUrl(path), body),
   delete: (path, query) => request("DELETE", apiUrl(path, query)),
+  text: (path) => exchange("GET", apiUrl(path)),
 
   /** Every item of a paged list. */
   async all(path, query) {
