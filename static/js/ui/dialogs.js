@@ -59,7 +59,9 @@ export function openDialog({ title, body, size = "md", submit, submitLabel = get
   );
   document.body.append(dialog);
   dialog.showModal();
-  const firstInput = form.querySelector("[autofocus]") ?? form.querySelector(":is(input, textarea, select):enabled");
+  // Not a picker, which would unfold its list over the rest.
+  const inputs = form.querySelectorAll(":is(input, textarea, select):enabled:not(.tomselected, [role=combobox])");
+  const firstInput = form.querySelector("[autofocus]") ?? [...inputs].find((input) => input.checkVisibility());
   (firstInput ?? (danger ? null : submitButton) ?? leaveButton).focus();
   opened?.(form, close);
   return promise;

@@ -51,7 +51,7 @@ export function openMenu(origin, items) {
   const menu = element(
     "div",
     {
-      class: "dropdown-menu show floating-menu",
+      class: "floating-menu", // Tabler's script takes the arrow keys of any .dropdown-menu
       role: "menu",
       popover: "manual",
       tabindex: -1,

@@ -19,8 +19,6 @@ export function picker(select, { options, value, placeholder, create = false, on
     searchField: ["label", "detail"],
     maxOptions: 500,
     refreshThrottle: 0,
-    // A dialog gives its first control the focus, which should not unfold a list.
-    openOnFocus: false,
     create,
     createOnBlur: create,
     plugins: select.multiple ? { remove_button: { title: gettext("Remove") } } : {},
@@ -32,7 +30,8 @@ export function picker(select, { options, value, placeholder, create = false, on
       if (select.multiple) this.refreshOptions(false);
     },
   });
-  control.control.addEventListener("click", () => control.isDisabled || control.refreshOptions());
+  const showTyping = () => control.wrapper.classList.toggle("typing", control.inputValue() !== "");
+  for (const event of ["type", "item_add", "dropdown_close", "blur"]) control.on(event, showTyping);
 
   const handle = {
     get value() {
