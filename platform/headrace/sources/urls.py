@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from headrace.sources.pages import SourceDetail, SourceList
+
+urlpatterns = [
+    path("sources/", SourceList.as_view(), name="source-list"),
+    path("sources/<int:pk>/", SourceDetail.as_view(), name="source-detail"),
+]

@@ -1,0 +1,131 @@
+// The editor of a table import, as the canvas's drawer shows it.
+
+import { Loader } from "../../sources/loading.js";
+import { api } from "../../ui/api.js";
+import { element, icon, useStylesheet } from "../../ui/dom.js";
+import { showProblems } from "../../ui/forms.js";
+import { may } from "../../ui/page.js";
+import { endPickers } from "./ends.js";
+import { Mapping } from "./mapping.js";
+import { mappingPanel, storedMapping } from "./mapping_panel.js";
+import { badRowsField, concurrencyField, filterField, modeField, stripNulField } from "./settings.js";
+
+const BLANK = { source: "", table: "", target: "", filter: "", mode: "overwrite", concurrency: 5, max_bad_rows: 0, mapping: null, strip_nul: false };
+
+export const trial = {
+  note: gettext("A trial imports up to 1,000 rows into a scratch table. The target is not changed."),
+  offersFull: false,
+};
+
+function section(iconName, title, attributes, ...children) {
+  return element("section", { "aria-label": title, ...attributes }, element("h3", {}, icon(iconName), title), children);
+}
+
+/** Follows the chosen source, table and target with their field mapping. `paired(splitKey)` tells what is known. */
+function mappingArea({ config, edit, readOnly }, paired) {
+  const root = element("div");
+  const loader = new Loader(root);
+  // Mappings by table and target, so that a slip in a picker does not cost the lines drawn by hand.
+  const drawn = new Map();
+  let pair = JSON.stringify([config.table, config.target]);
+  let panel;
+
+  function show(pairing) {
+    const { table, target } = config;
+    const next = JSON.stringify([table, target]);
+    if (next !== pair) {
+      drawn.set(pair, config.mapping);
+      const carriesOver = !new Mapping(pairing, config.mapping).broken.length;
+      edit({ mapping: drawn.has(next) ? drawn.get(next) : (carriesOver && config.mapping) || null });
+      pair = next;
+    }
+    const mapping = new Mapping(pairing, config.mapping);
+    panel = mappingPanel(mapping, { table, target, readOnly, edited: () => edit({ mapping: mapping.stored }) });
+    paired(pairing.split_key);
+    return panel.root;
+  }
+
+  function clear() {
+    loader.cancel();
+    panel?.destroy();
+    panel = null;
+  }
+
+  function load() {
+    const { source, table, target } = config;
+    clear();
+    paired(undefined);
+    if (!(source && table && target)) {
+      root.replaceChildren(element("p", { class: "mapping-waiting" }, gettext("Choose a source table and a target, and their fields appear here.")));
+    } else if (may("operate")) {
+      loader.load("table-import/pairing/", { source, table, target }, { show, failed: () => storedMapping(config.mapping) });
+    } else {
+      root.replaceChildren(storedMapping(config.mapping));
+    }
+  }
+
+  return { root, load, destroy: clear };
+}
+
+export async function mount(container, { config: saved, params, readOnly, changed }) {
+  const [sources, targets] = await Promise.all([
+    api.all("sources/"),
+    api.all("tables/"),
+    useStylesheet(new URL("../../../css/mapping.css", import.meta.url)),
+  ]);
+  const onlySource = sources.length === 1 && !readOnly && { source: sources[0].name };
+  const config = { ...BLANK, ...(saved ?? onlySource) };
+
+  function edit(changes) {
+    Object.assign(config, changes);
+    if ("mapping" in changes) showProblems(mappingProblems, []);
+    changed();
+  }
+
+  function follow() {
+    mode.suit(targets.find(({ name }) => name === config.target));
+    mapping.load();
+  }
+
+  const form = { config, edit, readOnly, params };
+  const mode = modeField(form);
+  const concurrency = concurrencyField(form);
+  const mapping = mappingArea(form, concurrency.suit);
+  const mappingProblems = element("div");
+  const ends = endPickers(form, sources, targets, (changes) => {
+    edit(changes);
+    follow();
+  });
+  const settings = element(
+    "div",
+    {},
+    element(
+      "div",
+      { class: "import-ends" },
+      section("database-export", gettext("From"), {}, ends.source, ends.table, filterField(form)),
+      section("database-import", gettext("To"), {}, ends.target, mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)), stripNulField(form)),
+    ),
+  );
+  const root = element(
+    "div",
+    { class: "import-editor" },
+    settings,
+    section("arrows-shuffle", gettext("Field mapping"), {}, mappingProblems, mapping.root),
+  );
+  container.append(root);
+  follow();
+
+  return {
+    read: () => ({ ...config }),
+    showProblems(problems) {
+      const ofMapping = ({ place }) => place.split(".")[0] === "mapping";
+      showProblems(mappingProblems, problems.filter(ofMapping).map(({ message }) => ({ message })));
+      showProblems(settings, problems.filter((problem) => !ofMapping(problem)));
+    },
+    destroy() {
+      mapping.destroy();
+      ends.destroy();
+      root.remove();
+    },
+  };
+}

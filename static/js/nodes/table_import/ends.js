@@ -1,0 +1,137 @@
+// The pickers for where the rows come from and where they go.
+
+import { Loader } from "../../sources/loading.js";
+import { createSource } from "../../sources/source_dialog.js";
+import { openDialog } from "../../ui/dialogs.js";
+import { button, element, spinner } from "../../ui/dom.js";
+import { field } from "../../ui/forms.js";
+import { renderGrid } from "../../ui/grid.js";
+import { may } from "../../ui/page.js";
+import { picker } from "../../ui/pickers.js";
+import { createTableLike } from "../../warehouse/table_dialog.js";
+
+function pickerField({ config, readOnly }, name, { label, placeholder, options, action, onChange }) {
+  const root = field({ label, name, type: "select" });
+  root.classList.add("import-picker");
+  const handle = picker(root.control, { options, value: config[name], placeholder, onChange });
+  handle.setDisabled(readOnly);
+  if (action) root.append(action);
+  return { root, handle };
+}
+
+function sideAction(label, icon, onclick) {
+  return button(label, { icon, kind: "ghost", small: true, onclick });
+}
+
+function sourceOption({ name, host, database, description }) {
+  return { value: name, label: name, detail: description || `${host}/${database}` };
+}
+
+function targetOption({ name, display_name: displayName, model_version: version }) {
+  const model = version && interpolate(gettext("model %(version)s"), { version }, true);
+  return { value: name, label: [name, model].filter(Boolean).join(" · "), detail: displayName };
+}
+
+function previewRows(source, table) {
+  const rows = element("div", { class: "import-preview" });
+  new Loader(rows).load(`sources/${source.id}/preview/`, { table }, { show: renderGrid });
+  return openDialog({ title: interpolate(gettext("First rows of %(table)s, without the filter"), { table }, true), body: rows, size: "xl" });
+}
+
+/** `choose(changes)` is called when the source, table or target changes. */
+export function endPickers(form, sources, targets, choose) {
+  const { config, readOnly } = form;
+  const chosenSource = () => sources.find(({ name }) => name === config.source);
+  const tableStatus = element("div", { class: "import-status" });
+  const tableLoader = new Loader(tableStatus);
+  const preview = may("operate") && sideAction(gettext("Preview rows"), "eye", () => previewRows(chosenSource(), config.table));
+  const createTarget = !readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
+
+  const source = pickerField(form, "source", {
+    label: gettext("Source"),
+    placeholder: sources.length ? gettext("Choose a source") : gettext("No sources yet"),
+    options: sources.map(sourceOption),
+    action: !readOnly && sideAction(gettext("New source"), "plus", addSource),
+    onChange: chooseSource,
+  });
+  const table = pickerField(form, "table", {
+    label: gettext("Source table"),
+    placeholder: gettext("Choose a table"),
+    action: preview,
+    onChange: (name) => change({ table: name }),
+  });
+  const target = pickerField(form, "target", {
+    label: gettext("Target"),
+    placeholder: targets.length ? gettext("Choose a table of this space") : gettext("No tables yet"),
+    options: targets.map(targetOption),
+    action: createTarget,
+    onChange: (name) => change({ target: name }),
+  });
+  table.root.append(tableStatus);
+
+  function enableActions() {
+    for (const action of [preview, createTarget].filter(Boolean)) action.disabled = !(chosenSource() && config.table);
+    table.handle.setDisabled(readOnly || !chosenSource());
+  }
+
+  function change(changes) {
+    choose(changes);
+    enableActions();
+  }
+
+  function listTables(listed) {
+    tableLoader.cancel();
+    tableStatus.replaceChildren();
+    table.handle.setOptions([]);
+    if (readOnly || !chosenSource()) return;
+    tableLoader.load(`sources/${chosenSource().id}/tables/`, {}, {
+      waiting: spinner(gettext("Reading the list of tables…")),
+      show(tables) {
+        table.handle.setOptions(tables.map(({ name, comment }) => ({ value: name, label: name, detail: comment })));
+        listed?.(tables);
+        return !tables.length && gettext("The database is empty, or its user may not read any table.");
+      },
+    });
+  }
+
+  function chooseSource(name) {
+    change({ source: name });
+    // A copy of the same database keeps the table, and with it the mapping.
+    listTables((tables) => {
+      if (!config.table || tables.some((one) => one.name === config.table)) return;
+      table.handle.value = "";
+      change({ table: "" });
+    });
+  }
+
+  async function addSource() {
+    const added = await createSource();
+    if (!added) return;
+    sources.push(added);
+    source.handle.setOptions(sources.map(sourceOption));
+    source.handle.value = added.name;
+    chooseSource(added.name);
+    table.handle.focus();
+  }
+
+  async function addTarget() {
+    const added = await createTableLike({ source: config.source, table: config.table });
+    if (!added) return;
+    targets.push(added);
+    target.handle.setOptions(targets.map(targetOption));
+    target.handle.value = added.name;
+    change({ target: added.name });
+  }
+
+  enableActions();
+  listTables();
+  return {
+    source: source.root,
+    table: table.root,
+    target: target.root,
+    destroy() {
+      tableLoader.cancel();
+      for (const { handle } of [source, table, target]) handle.destroy();
+    },
+  };
+}

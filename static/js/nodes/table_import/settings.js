@@ -1,0 +1,101 @@
+// The controls that say which rows are read and how they are written. Each edits its key of the config.
+
+import { element } from "../../ui/dom.js";
+import { field } from "../../ui/forms.js";
+
+const MOST_STREAMS = 15;
+
+function parameterChip(name, value, input) {
+  function insert() {
+    const { selectionStart: from, selectionEnd: to } = input;
+    const quoted = input.value.slice(0, from).split("'").length % 2 === 0;
+    input.setRangeText(quoted ? `#{${name}}` : `'#{${name}}'`, from, to, "end");
+    input.focus();
+    input.dispatchEvent(new Event("input"));
+  }
+  const title = interpolate(gettext("Today: %(value)s"), { value }, true);
+  return element("button", { type: "button", class: "import-parameter mono", title, onclick: insert }, `#{${name}}`);
+}
+
+export function filterField({ config, edit, readOnly, params }) {
+  const filter = field({
+    label: gettext("Filter"),
+    name: "filter",
+    type: "textarea",
+    class: "form-control mono",
+    rows: 2,
+    value: config.filter,
+    readonly: readOnly,
+    spellcheck: "false",
+    placeholder: "created_at >= '#{bizdate}'",
+    hint: gettext("Optional. A condition in the source's SQL, without WHERE."),
+    oninput: ({ target }) => edit({ filter: target.value }),
+  });
+  const chips = Object.entries(params).map(([name, value]) => parameterChip(name, value, filter.control));
+  if (chips.length && !readOnly) filter.append(element("div", { class: "import-parameters form-hint" }, gettext("Insert:"), chips));
+  return filter;
+}
+
+export function modeField({ config, edit, readOnly }) {
+  const upsertText = gettext("Update rows with the same key; add the rest.");
+  const modes = [
+    ["overwrite", gettext("Overwrite"), gettext("Replace all rows of the target.")],
+    ["append", gettext("Append"), gettext("Add to the rows that are there.")],
+    ["upsert", gettext("Upsert"), upsertText],
+  ].map(([value, label, text]) => {
+    const checked = config.mode === value;
+    const radio = element("input", { type: "radio", class: "form-check-input", name: "mode", value, checked, disabled: readOnly, onchange: () => edit({ mode: value }) });
+    const note = element("span", {}, text);
+    return { radio, note, root: element("label", {}, radio, element("strong", {}, label), note) };
+  });
+  const group = element("div", { class: "import-modes", role: "radiogroup", "aria-label": gettext("Mode") }, modes.map(({ root }) => root));
+  const upsert = modes.at(-1);
+  return Object.assign(field({ label: gettext("Mode"), name: "mode", control: group }), {
+    /** `target` is the table as the REST API gives it, if one is chosen. */
+    suit(target) {
+      const keyless = target?.primary_key.length === 0;
+      upsert.radio.disabled = readOnly || keyless;
+      upsert.note.textContent = keyless ? gettext("Needs a primary key on the target.") : upsertText;
+      upsert.note.classList.toggle("text-danger", keyless && upsert.radio.checked);
+    },
+  });
+}
+
+function numberField({ config, edit, readOnly }, name, attributes) {
+  // An emptied box goes to the server as it is, to be refused there rather than guessed at.
+  const oninput = ({ target }) => edit({ [name]: target.value === "" ? null : target.valueAsNumber });
+  return field({ name, type: "number", value: config[name], readonly: readOnly, oninput, ...attributes });
+}
+
+export function concurrencyField(form) {
+  const unknown = gettext("Streams that read at once.");
+  const root = numberField(form, "concurrency", { label: gettext("Concurrency"), min: 1, max: MOST_STREAMS, hint: unknown });
+  const hint = root.querySelector(".form-hint");
+  return Object.assign(root, {
+    /** `key` is the field that the rows are split by: null if there is none, undefined if not known. */
+    suit(key) {
+      root.control.disabled = key === null;
+      root.control.value = key === null ? 1 : form.config.concurrency;
+      if (key === undefined) hint.textContent = unknown;
+      else if (key === null) hint.textContent = gettext("More streams need a primary key that is one integer column.");
+      else hint.textContent = interpolate(gettext("Streams that read at once, split by %(key)s."), { key }, true);
+    },
+  });
+}
+
+export function badRowsField(form) {
+  const hint = gettext("This many rows may be rejected; one more fails the node.");
+  return numberField(form, "max_bad_rows", { label: gettext("Bad-row limit"), min: 0, hint });
+}
+
+export function stripNulField({ config, edit, readOnly }) {
+  return field({
+    label: gettext("Remove NUL characters"),
+    name: "strip_nul",
+    type: "checkbox",
+    value: config.strip_nul,
+    disabled: readOnly,
+    hint: gettext("Otherwise text that holds one makes a bad row."),
+    onchange: ({ target }) => edit({ strip_nul: target.checked }),
+  });
+}

@@ -1,0 +1,21 @@
+import { whileBusy } from "../ui/dom.js";
+import { pageData } from "../ui/page.js";
+import { toastAfterLoad } from "../ui/toasts.js";
+import { testConnection } from "./connection_test.js";
+import { editSource } from "./source_dialog.js";
+import { browseTables } from "./table_browser.js";
+
+const source = pageData("source");
+
+document.getElementById("test-source")?.addEventListener("click", ({ currentTarget }) => {
+  whileBusy(currentTarget, () => testConnection(document.getElementById("test-result"), source));
+});
+
+document.getElementById("edit-source")?.addEventListener("click", async () => {
+  if (!(await editSource(source))) return;
+  toastAfterLoad(gettext("The source is saved."));
+  location.reload();
+});
+
+const tables = document.getElementById("source-tables");
+if (tables) browseTables(tables, source);

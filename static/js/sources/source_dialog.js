@@ -1,0 +1,51 @@
+// The dialog that creates or edits a source. Each resolves to the saved source, or null.
+
+import { api } from "../ui/api.js";
+import { openDialog } from "../ui/dialogs.js";
+import { button, element, useStylesheet } from "../ui/dom.js";
+import { field, showProblems } from "../ui/forms.js";
+import { connectionForm } from "./connection_form.js";
+import { testConnection } from "./connection_test.js";
+
+export function createSource() {
+  return sourceDialog(gettext("New source"), null, (fields) => api.post("sources/", fields));
+}
+
+export function editSource(source) {
+  return sourceDialog(gettext("Edit source"), source, (fields) => api.patch(`sources/${source.id}/`, fields));
+}
+
+async function sourceDialog(title, source, save) {
+  const [kinds] = await Promise.all([api.get("sources/kinds/"), useStylesheet(new URL("../../css/sources.css", import.meta.url))]);
+  const name = field({ label: gettext("Name"), name: "name", value: source?.name, maxlength: 100, hint: gettext("Jobs refer to the source by this name.") });
+  const description = field({ label: gettext("Description"), name: "description", type: "textarea", rows: 2, value: source?.description, maxlength: 2000 });
+  const connection = connectionForm(kinds, source);
+  const more = element(
+    "details",
+    { open: Boolean(source?.description || Object.keys(source?.options ?? {}).length) },
+    element("summary", {}, gettext("More options")),
+    connection.extras,
+    description,
+  );
+  const result = element("div");
+  // A verdict is about the values that were tested.
+  const body = element("div", { class: "source-form", oninput: () => result.replaceChildren() }, name, connection.root, more, result);
+
+  async function test() {
+    showProblems(body.closest("form"), []);
+    const problems = await testConnection(result, source, connection.read());
+    if (problems.length && problems.every(({ place }) => place)) {
+      result.replaceChildren();
+      showProblems(body, problems);
+    }
+    more.open ||= Boolean(more.querySelector("[data-problem]"));
+    result.scrollIntoView({ block: "nearest" });
+  }
+
+  return openDialog({
+    title,
+    body,
+    extras: [button(gettext("Test connection"), { icon: "plug-connected", onclick: test })],
+    submit: () => save({ name: name.control.value, description: description.control.value, ...connection.read() }),
+  });
+}
