@@ -1,0 +1,1 @@
+"""The users' tables, and the database roles and transactions through which they are reached."""

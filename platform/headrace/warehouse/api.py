@@ -1,3 +1,113 @@
-from django.urls import URLPattern
+"""REST routes for tables."""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django_filters import CharFilter, ChoiceFilter, FilterSet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework import mixins, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from headrace.core.specs import Spec
+from headrace.sources.serializers import GridSerializer
+from headrace.spaces.api.base import SpaceViewSet
+from headrace.spaces.api.contents import FoundSerializer
+from headrace.spaces.api.downloads import csv_download
+from headrace.warehouse import contents, likeness, serializers, services, tables
+from headrace.warehouse.models import Table
+from headrace.warehouse.names import LAYERS
+from headrace.warehouse.specs import NewTable, Removal, SourceTableSpec, TableChange
+
+PREVIEW_ROWS = 100
+
+
+class PreviewQuery(Spec):
+    limit: int = Field(PREVIEW_ROWS, ge=1, le=1000)
+
+
+class TableFilter(FilterSet):  # type: ignore[misc]
+    name = CharFilter("full_name", help_text="The exact name, with its layer.")
+    layer = ChoiceFilter(choices=[(layer, layer) for layer in LAYERS])
+    search = CharFilter(method="matching", help_text="Part of the name, display name or comment.")
+
+    def matching(self, queryset: QuerySet[Table], name: str, words: str) -> QuerySet[Table]:
+        return tables.matching(queryset, words)
+
+
+class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
+    queryset = Table.objects.none()
+    serializer_class = serializers.TableSerializer
+    filterset_class = TableFilter
+
+    def get_queryset(self) -> QuerySet[Table]:
+        if getattr(self, "swagger_fake_view", False):
+            return tables.with_full_name(Table.objects.none())
+        return tables.tables_of(self.actor)
+
+    @extend_schema(request=NewTable)
+    def create(self, request: Request, **_: Any) -> Response:
+        """Create a table from its columns, or like a table of a source."""
+        spec = likeness.resolved(self.actor, self.body(NewTable))
+        table = services.create_table(self.actor, spec)
+        return Response(self.get_serializer(table).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=TableChange)
+    def partial_update(self, request: Request, **_: Any) -> Response:
+        """Make all of the changes or none. A new type that would alter a value is refused."""
+        table = services.change_table(self.actor, self.get_object(), self.body(TableChange))
+        return Response(self.get_serializer(table).data)
+
+    @extend_schema(parameters=[OpenApiParameter("force", bool)])
+    def destroy(self, request: Request, **_: Any) -> Response:
+        """Drop the table with its rows. While jobs use it, this needs `force`."""
+        services.drop_table(self.actor, self.get_object(), self.query(Removal))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(
+        parameters=[OpenApiParameter(name, required=True) for name in ("source", "table")],
+        responses=serializers.TableProposalSerializer,
+    )
+    @action(detail=False)
+    def like(self, request: Request, **_: Any) -> Response:
+        """Propose a table that holds every value of a source's table. Nothing is created."""
+        proposal = likeness.propose(self.actor, self.query(SourceTableSpec))
+        return Response(serializers.TableProposalSerializer(proposal).data)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("limit", int, default=PREVIEW_ROWS)], responses=GridSerializer
+    )
+    @action(detail=True)
+    def preview(self, request: Request, **_: Any) -> Response:
+        """The first rows, as text."""
+        limit = self.query(PreviewQuery).limit
+        return Response(contents.preview(self.actor, self.get_object(), limit))
+
+    @extend_schema(responses=serializers.RowCountSerializer)
+    @action(detail=True)
+    def count(self, request: Request, **_: Any) -> Response:
+        """The exact number of rows."""
+        return Response({"rows": contents.count(self.actor, self.get_object())})
+
+    @extend_schema(responses={(200, "text/csv"): str})
+    @action(detail=True)
+    def download(self, request: Request, **_: Any) -> StreamingHttpResponse:
+        """Every row, as CSV for a spreadsheet."""
+        table = self.get_object()
+        header = [column.name for column in table.columns]
+        return csv_download(table.qualified_name, header, contents.all_rows(self.actor, table))
+
+    @extend_schema(responses=FoundSerializer(many=True))
+    @action(detail=True, pagination_class=None, filter_backends=[])
+    def usage(self, request: Request, **_: Any) -> Response:
+        """The jobs that read or write the table."""
+        return Response(FoundSerializer(tables.users_of(self.get_object()), many=True).data)
+
+
+router = SimpleRouter()
+router.register("tables", TableViewSet)
+urlpatterns = router.urls

@@ -1,0 +1,136 @@
+"""The `tables` section of a space's YAML document."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from headrace.core.errors import HeadraceError, Problem
+from headrace.core.specs import Description, Spec, parse
+from headrace.spaces.access import Actor
+from headrace.warehouse import journal, likeness, services
+from headrace.warehouse.models import Column, Table
+from headrace.warehouse.specs import (
+    MAX_COLUMNS,
+    MAX_INDEXES,
+    ColumnName,
+    DisplayName,
+    IndexSpec,
+    Key,
+    ModelVersion,
+    QualifiedName,
+    SourceTableSpec,
+    TableChange,
+    TableSpec,
+    TypeName,
+)
+from headrace.warehouse.tables import tables_of
+
+
+class ColumnEntry(Spec):
+    type: TypeName
+    nullable: bool | None = None
+    display_name: DisplayName | None = None
+    comment: Description | None = None
+
+
+def _short_for(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: value if isinstance(value, dict) else {key: value})
+
+
+class TableEntry(Spec):
+    name: QualifiedName
+    like: SourceTableSpec | None = None
+    display_name: DisplayName | None = None
+    comment: Description | None = None
+    model_version: ModelVersion | None = None
+    columns: dict[ColumnName, Annotated[ColumnEntry, _short_for("type")]] = Field(
+        {}, max_length=MAX_COLUMNS
+    )
+    primary_key: Key | None = None
+    indexes: list[Annotated[IndexSpec, _short_for("columns")]] = Field([], max_length=MAX_INDEXES)
+
+
+def apply(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
+    entry = parse(TableEntry, data)
+    journal.recover(actor.space)
+    table = tables_of(actor).filter(full_name=entry.name).first()
+    definition = _merged(actor, table, entry)
+    try:
+        if table is None:
+            services.create_table(actor, parse(TableSpec, definition))
+        else:
+            services.change_table(actor, table, parse(TableChange, definition))
+    except HeadraceError as error:
+        error.problems = [_in_document(problem, definition) for problem in error.problems]
+        raise
+    return entry.name
+
+
+def export(actor: Actor) -> list[dict[str, Any]]:
+    return [
+        _without_blanks(
+            {
+                "name": table.qualified_name,
+                "display_name": table.display_name,
+                "comment": table.comment,
+                "model_version": table.model_version,
+                "columns": {one.name: _exported(one, table) for one in table.columns},
+                "primary_key": table.primary_key,
+                "indexes": [
+                    {"columns": list(index.columns), "unique": True}
+                    if index.unique
+                    else list(index.columns)
+                    for index in table.indexes
+                ],
+            }
+        )
+        for table in tables_of(actor)
+    ]
+
+
+def _merged(actor: Actor, table: Table | None, entry: TableEntry) -> dict[str, Any]:
+    """The table as it is, then the one it is like, then the entry: each adds to the one before."""
+    columns = {column.name: asdict(column) for column in table.columns} if table else {}
+    definition: dict[str, Any] = {}
+
+    def update(given: Iterable[tuple[str, dict[str, Any]]]) -> None:
+        for name, column in given:
+            columns[name] = columns.get(name, {"name": name}) | column
+
+    if entry.like:
+        source = likeness.definition_like(actor, entry.name, entry.like)
+        update((one.name, one.model_dump(exclude_defaults=True)) for one in source.columns)
+        definition = source.model_dump(include={"comment", "primary_key"}, exclude_defaults=True)
+    update((name, one.model_dump(exclude_none=True)) for name, one in entry.columns.items())
+    definition |= entry.model_dump(exclude={"like"}, exclude_none=True)
+    listed = definition["indexes"]
+    present = table.stored_indexes if table else []
+    # Listed indexes come first, so that a problem's position is the one in the document.
+    indexes = listed + [index for index in present if index not in listed]
+    unchanged = len(indexes) == len(present) and all(index in present for index in listed)
+    return definition | {
+        "columns": list(columns.values()),
+        "indexes": present if unchanged else indexes,
+    }
+
+
+def _in_document(problem: Problem, definition: dict[str, Any]) -> Problem:
+    """The document knows a column by its name, not its position."""
+    match problem.place:
+        case ("columns", int(position), *rest):
+            name = definition["columns"][position]["name"]
+            return replace(problem, place=("columns", name, *rest))
+    return problem
+
+
+def _exported(column: Column, table: Table) -> str | dict[str, Any]:
+    details = _without_blanks({"display_name": column.display_name, "comment": column.comment})
+    if not column.nullable and column.name not in table.primary_key:
+        details = {"nullable": False} | details
+    return {"type": column.type} | details if details else column.type
+
+
+def _without_blanks(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if value}

@@ -1,0 +1,64 @@
+"""Keeping the metadata true to the warehouse, though they cannot share a transaction.
+
+A change commits in the warehouse first, together with a note of what the metadata should say.
+The note is deleted once the metadata has committed too. One that remains is replayed.
+"""
+
+from functools import partial
+
+from django.db import transaction
+from psycopg.types.json import Json
+
+from headrace.spaces.models import Space
+from headrace.warehouse.models import Table
+from headrace.warehouse.owner import Connection, as_owner
+
+_FIELDS = (
+    "layer",
+    "name",
+    "display_name",
+    "comment",
+    "model_version",
+    "stored_columns",
+    "primary_key",
+    "stored_indexes",
+)
+
+
+def fields_of(table: Table) -> dict[str, object]:
+    return {name: getattr(table, name) for name in _FIELDS}
+
+
+def note(connection: Connection, table: Table, *, dropped: bool = False) -> None:
+    fields = None if dropped else Json(fields_of(table))
+    connection.execute(
+        "INSERT INTO headrace.journal VALUES (%s, %s, %s, %s) ON CONFLICT (table_id) "
+        "DO UPDATE SET version = excluded.version, fields = excluded.fields",
+        [table.pk, table.space_id, table.version, fields],
+    )
+    transaction.on_commit(partial(_forget, table.pk, table.version), robust=True)
+
+
+@transaction.atomic
+def recover(space: Space) -> None:
+    """Replay what remains. Other changes to the space's tables wait until the caller commits."""
+    Space.objects.select_for_update(no_key=True).get(pk=space.pk)
+    with as_owner() as connection:
+        notes = connection.execute(
+            "SELECT table_id, version, fields FROM headrace.journal WHERE space_id = %s "
+            "ORDER BY fields IS NOT NULL, version DESC",
+            [space.pk],
+        ).fetchall()
+    for pk, version, fields in notes:
+        if fields is None:
+            space.tables.filter(pk=pk).delete()
+        elif not space.tables.filter(pk=pk, version__gte=version).exists():
+            space.tables.update_or_create(pk=pk, defaults=fields | {"version": version})
+        transaction.on_commit(partial(_forget, pk, version), robust=True)
+
+
+def _forget(table_id: int, version: int) -> None:
+    with as_owner() as connection:
+        connection.execute(
+            "DELETE FROM headrace.journal WHERE table_id = %s AND version = %s", [table_id, version]
+        )

@@ -1,0 +1,75 @@
+"""What is known about each table. The rows themselves are in the warehouse database."""
+
+from dataclasses import dataclass
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from psycopg import sql
+
+from headrace.spaces.models import Space, User
+from headrace.warehouse.names import LAYERS, schema_of
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    nullable: bool = True
+    display_name: str = ""
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Index:
+    columns: tuple[str, ...]
+    unique: bool = False
+
+
+class Table(models.Model):
+    space = models.ForeignKey(Space, models.PROTECT, "tables", verbose_name=_("space"))
+    layer = models.CharField(_("layer"), max_length=16, choices=[(one, one) for one in LAYERS])
+    name = models.CharField(_("name"), max_length=63)
+    display_name = models.CharField(_("display name"), max_length=100, blank=True)
+    comment = models.TextField(_("comment"), blank=True)
+    model_version = models.CharField(_("model version"), max_length=32, blank=True)
+    # In the order that PostgreSQL has them, which an INSERT without a column list relies on.
+    stored_columns = models.JSONField(_("columns"), default=list)
+    primary_key = models.JSONField(_("primary key"), default=list, blank=True)
+    stored_indexes = models.JSONField(_("indexes"), default=list, blank=True)
+    version = models.PositiveIntegerField(_("version"), default=1)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+    updated_by = models.ForeignKey(
+        User, models.SET_NULL, "+", null=True, verbose_name=_("updated by")
+    )
+
+    class Meta:
+        ordering = ["layer", "name"]
+        constraints = [
+            models.UniqueConstraint("space", "layer", "name", name="one_table_for_a_name")
+        ]
+        verbose_name = _("table")
+        verbose_name_plural = _("tables")
+
+    def __str__(self) -> str:
+        return self.qualified_name
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.layer}.{self.name}"
+
+    @property
+    def schema(self) -> str:
+        return schema_of(self.space, self.layer)
+
+    @property
+    def identifier(self) -> sql.Identifier:
+        return sql.Identifier(self.schema, self.name)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(Column(**stored) for stored in self.stored_columns)
+
+    @property
+    def indexes(self) -> tuple[Index, ...]:
+        return tuple(Index(tuple(one["columns"]), one["unique"]) for one in self.stored_indexes)

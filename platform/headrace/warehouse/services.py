@@ -1,0 +1,184 @@
+"""Creating, changing and dropping tables."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from headrace.core.errors import Conflict, Refused
+from headrace.core.messages import Message
+from headrace.spaces.access import Action, Actor
+from headrace.spaces.uniqueness import unique
+from headrace.warehouse import ddl, journal
+from headrace.warehouse.models import Table
+from headrace.warehouse.names import MASTER_DATA, TableName
+from headrace.warehouse.owner import Connection, as_owner
+from headrace.warehouse.specs import (
+    ColumnChange,
+    IndexSpec,
+    Removal,
+    TableChange,
+    TableSpec,
+    check_definition,
+)
+from headrace.warehouse.tables import users_of
+
+FIRST_MODEL_VERSION = "1"
+_JOBS_NAMED = 5
+
+
+def create_table(actor: Actor, spec: TableSpec) -> Table:
+    with _changing(actor) as connection:
+        table = Table(space=actor.space)
+        _define(table, spec)
+        _save(actor, table)
+        ddl.create(connection, table)
+        journal.note(connection, table)
+    return table
+
+
+def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
+    with _changing(actor) as connection:
+        old = _current(actor, table)
+        if change.version not in (None, old.version):
+            message = Message(
+                "Someone else has changed %(table)s since you opened it. Reload to see how.",
+                table=old,
+            )
+            raise Conflict(message)
+        kept = _kept_columns(old, change)
+        new = copy.copy(old)
+        _define(new, _changed_definition(old, change, kept))
+        columns_stay = kept == {column.name: column.name for column in old.columns}
+        if columns_stay and journal.fields_of(new) == journal.fields_of(old):
+            return old
+        if new.qualified_name != old.qualified_name and not change.force:
+            _refuse_if_used(old)
+        new.version += 1
+        _save(actor, new)
+        ddl.alter(connection, old, new, kept)
+        journal.note(connection, new)
+    return new
+
+
+def drop_table(actor: Actor, table: Table, removal: Removal) -> None:
+    with _changing(actor) as connection:
+        table = _current(actor, table)
+        if not removal.force:
+            _refuse_if_used(table)
+        ddl.drop(connection, table)
+        table.version += 1
+        journal.note(connection, table, dropped=True)
+        table.delete()
+
+
+@contextmanager
+def _changing(actor: Actor) -> Iterator[Connection]:
+    """Both databases' transactions. All is written before the first commits: see journal.py."""
+    actor.require(Action.DEVELOP)
+    journal.recover(actor.space)  # on its own, so that a refusal below does not undo it
+    with transaction.atomic():
+        journal.recover(actor.space)
+        with as_owner(actor.space) as connection:
+            yield connection
+
+
+def _current(actor: Actor, table: Table) -> Table:
+    current = actor.space.tables.filter(pk=table.pk).first()
+    if current is None:
+        raise Conflict(Message("There is no table %(name)s.", name=table))
+    return current
+
+
+def _define(table: Table, spec: TableSpec) -> None:
+    check_definition(spec)
+    name = TableName.parse(spec.name)
+    table.layer, table.name = name.layer, name.table
+    table.display_name, table.comment = spec.display_name, spec.comment
+    is_master_data = name.layer == MASTER_DATA
+    table.model_version = (spec.model_version or FIRST_MODEL_VERSION) if is_master_data else ""
+    table.stored_columns = [
+        column.model_dump(exclude={"was"})
+        | {"nullable": column.nullable and column.name not in spec.primary_key}
+        for column in spec.columns
+    ]
+    table.primary_key = spec.primary_key
+    table.stored_indexes = [index.model_dump() for index in spec.indexes]
+
+
+def _save(actor: Actor, table: Table) -> None:
+    table.updated_by = actor.user
+    with unique(Message("There is already a table %(name)s.", name=table)):
+        table.save()
+
+
+def _kept_columns(table: Table, change: TableChange) -> dict[str, str]:
+    """The new name of each column that stays."""
+    present = [column.name for column in table.columns]
+    for name in change.drop_columns:
+        if name not in present:
+            raise Refused(_no_column(name), at="drop_columns")
+    staying = [name for name in present if name not in change.drop_columns]
+    if change.columns is None:
+        return {name: name for name in staying}
+    renamed = {column.was for column in change.columns}
+    kept: dict[str, str] = {}
+    for position, column in enumerate(change.columns):
+        if column.was is not None and (column.was not in staying or column.was in kept):
+            raise Refused(_no_column(column.was), at=("columns", position, "was"))
+        if column.was is not None:
+            kept[column.was] = column.name
+        elif column.name in staying and column.name not in renamed:
+            kept.setdefault(column.name, column.name)
+    if missing := [name for name in staying if name not in kept]:
+        message = Message(
+            "Column %(name)s is left out. To drop it with its data, list it in drop_columns.",
+            name=missing[0],
+        )
+        raise Refused(message, at="columns")
+    if [kept[name] for name in staying] != [one.name for one in change.columns[: len(staying)]]:
+        message = Message("The columns of an existing table keep their order. New ones come last.")
+        raise Refused(message, at="columns")
+    return kept
+
+
+def _changed_definition(table: Table, change: TableChange, kept: Mapping[str, str]) -> TableSpec:
+    if change.primary_key is None and (lost := [n for n in table.primary_key if n not in kept]):
+        message = Message("Column %(name)s is in the key. Change the key too.", name=lost[0])
+        raise Refused(message, at="primary_key")
+    stays_master_data = TableName.parse(change.name or str(table)).layer == MASTER_DATA
+    # What is stored was valid when it was given, and stays so whatever the rules become.
+    present = TableSpec.model_construct(
+        name=table.qualified_name,
+        display_name=table.display_name,
+        comment=table.comment,
+        model_version=table.model_version if stays_master_data else "",
+        columns=[
+            ColumnChange.model_construct(**one)
+            for one in table.stored_columns
+            if one["name"] in kept
+        ],
+        primary_key=[kept[name] for name in table.primary_key if name in kept],
+        indexes=[
+            IndexSpec(columns=[kept[name] for name in index.columns], unique=index.unique)
+            for index in table.indexes
+            if set(index.columns) <= kept.keys()
+        ],
+    )
+    given = {key: value for key, value in change if key in TableSpec.model_fields}
+    return present.model_copy(update={k: v for k, v in given.items() if v is not None})
+
+
+def _no_column(name: str) -> Message:
+    return Message("The table has no column %(name)s.", name=name)
+
+
+def _refuse_if_used(table: Table) -> None:
+    if names := [link.name for link in users_of(table)]:
+        message = Message(
+            "These jobs use %(table)s and would fail without it: %(jobs)s.",
+            table=table,
+            jobs=", ".join(names[:_JOBS_NAMED]) + ("…" if names[_JOBS_NAMED:] else ""),
+        )
+        raise Conflict(message, at="force")

@@ -1,0 +1,163 @@
+"""Connections that are logged in as a member's own role, so that PostgreSQL is the guard."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from psycopg import sql
+from psycopg.types.json import Json
+
+from headrace.core.cancellation import Cancellation
+from headrace.core.errors import Conflict, HeadraceError
+from headrace.core.messages import Message
+from headrace.spaces.access import Action, Actor
+from headrace.warehouse import roles
+from headrace.warehouse.errors import explained
+from headrace.warehouse.gates import Receipt
+from headrace.warehouse.models import Table
+from headrace.warehouse.owner import ALIAS, Connection
+
+# How long an overwrite waits for a gap between readers before it refills the table in place.
+SWAP_PATIENCE_SECONDS = 30.0
+_SWAP_PAUSE_SECONDS = 0.2
+
+# Given at login, these override whatever a role has set for itself.
+_SETTINGS = {
+    "search_path": "pg_catalog",
+    "standard_conforming_strings": "on",
+    "default_transaction_isolation": r"read\ committed",
+    "DateStyle": "ISO,YMD",
+    "IntervalStyle": "postgres",
+    "extra_float_digits": "1",
+    "bytea_output": "hex",
+    # Ends the query of a process that was killed.
+    "client_connection_check_interval": "1s",
+}
+
+
+class Session:
+    """One attempt's transaction, inside its gate."""
+
+    def __init__(
+        self, connection: Connection, token: str, cancellation: Cancellation, read_only: bool
+    ) -> None:
+        self.connection = connection
+        self._token = token
+        self._cancellation = cancellation
+        self._read_only = read_only
+
+    def lock_for_writing(self, tables: Iterable[Table]) -> None:
+        """Wait for other writers of the tables. A trial writes only copies, and waits for none."""
+        if self._read_only:
+            return
+        for table in sorted(tables, key=lambda table: (table.schema, table.name)):
+            types = self._call("lock_for_writing", table)
+            for column in table.columns:
+                if types.get(column.name) != column.type:
+                    message = Message(
+                        "Column %(column)s of %(table)s was changed after this node started. "
+                        "Run it again.",
+                        column=column.name,
+                        table=table,
+                    )
+                    raise Conflict(message)
+
+    def shadow(self, table: Table) -> sql.Identifier:
+        """An empty twin without indexes. Unless it is swapped in, it ends with the transaction."""
+        return sql.Identifier(self._call("shadow", table), table.name)
+
+    def swap(self, table: Table) -> None:
+        """Give the table its shadow's rows. Readers wait from here to the commit, so commit next.
+
+        If the rows break a unique index, the shadow is as it was, and may be mended.
+        """
+        with self.connection.transaction():
+            swappable = self._call("prepare_swap", table)
+        deadline = time.monotonic() + SWAP_PATIENCE_SECONDS
+        while swappable and time.monotonic() < deadline:
+            if self._call("swap", table):
+                return
+            time.sleep(_SWAP_PAUSE_SECONDS)
+        self._call("refill", table)
+
+    def analyze(self, table: Table) -> None:
+        self._call("analyze_table", table)
+
+    def scratch(self, table: Table, rows: int | None) -> str:
+        """Copy the table and its first `rows` rows (None for all), and name the copy's schema."""
+        schema: str = self._call("scratch", table)
+        columns = sql.SQL(", ").join(sql.Identifier(column.name) for column in table.columns)
+        self.connection.execute(
+            sql.SQL("INSERT INTO {0} ({1}) SELECT {1} FROM {2} LIMIT {3}").format(
+                sql.Identifier(schema, table.name), columns, table.identifier, rows
+            )
+        )
+        return schema
+
+    def commit(self, receipt: Receipt) -> None:
+        self.connection.execute("SELECT headrace.finish(%s, %s)", [self._token, Json(receipt)])
+        self.connection.commit()
+
+    def _call(self, function: str, table: Table) -> Any:
+        self._cancellation.check()
+        call = sql.SQL("SELECT {}(%s, %s)").format(sql.Identifier("headrace", function))
+        [(result,)] = self.connection.execute(call, [table.schema, table.name])
+        return result
+
+
+@contextmanager
+def open_session(
+    actor: Actor, token: str, cancellation: Cancellation, *, read_only: bool
+) -> Iterator[Session]:
+    """Leaving the block without `commit` rolls back. `read_only` can write scratch tables alone."""
+    writes = not read_only and actor.can(Action.DEVELOP)
+    try:
+        with (
+            explained(actor.space),
+            closing(_log_in(actor, writes)) as connection,
+            cancellation.interrupting(lambda: connection.cancel_safe(timeout=5)),
+        ):
+            connection.execute("SELECT headrace.enter(%s)", [token])
+            yield Session(connection, token, cancellation, read_only)
+    except HeadraceError:
+        cancellation.check()
+        raise
+
+
+@contextmanager
+def reading(actor: Actor) -> Iterator[Connection]:
+    with explained(actor.space), closing(_log_in(actor, writes=False)) as connection:
+        connection.read_only = True
+        yield connection
+
+
+def _log_in(actor: Actor, writes: bool) -> Connection:
+    try:
+        return _connect(actor, writes)
+    except psycopg.OperationalError:
+        # A role can change its own password, and libpq gives no code for why a login failed.
+        member = roles.repair(actor)
+    if writes:
+        member.require(Action.DEVELOP)
+    return _connect(actor, writes)
+
+
+def _connect(actor: Actor, writes: bool) -> Connection:
+    database: dict[str, Any] = settings.DATABASES[ALIAS]
+    login = roles.login_of(actor, writes=writes)
+    chosen = _SETTINGS | {"TimeZone": actor.space.time_zone}
+    parameters = {
+        "connect_timeout": 10,
+        **database.get("OPTIONS", {}),
+        "host": database["HOST"] or None,
+        "port": database["PORT"] or None,
+        "dbname": database["NAME"],
+        "user": login,
+        "password": roles.password_of(login),
+        "client_encoding": "UTF8",
+        "options": " ".join(f"-c {name}={value}" for name, value in chosen.items()),
+    }
+    return psycopg.connect(**parameters)

@@ -1,0 +1,69 @@
+"""Finding a space's tables."""
+
+import difflib
+from collections.abc import Iterator
+
+from django.db.models import CharField, Q, QuerySet, Value
+from django.db.models.functions import Concat
+from django.urls import reverse
+from django.utils.translation import gettext
+
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
+from headrace.spaces import registry
+from headrace.spaces.access import Actor
+from headrace.spaces.models import Resource
+from headrace.warehouse.models import Table
+from headrace.warehouse.names import TableName
+
+RESOURCE_KIND = "table"
+
+
+def tables_of(actor: Actor) -> QuerySet[Table]:
+    return with_full_name(actor.space.tables.all())
+
+
+def with_full_name(tables: QuerySet[Table]) -> QuerySet[Table]:
+    """Adds the qualified name as `full_name`, to filter and sort by."""
+    return tables.annotate(full_name=Concat("layer", Value("."), "name", output_field=CharField()))
+
+
+def find_table(actor: Actor, name: str) -> Table:
+    wanted = TableName.parse(name)
+    if table := tables_of(actor).filter(layer=wanted.layer, name=wanted.table).first():
+        return table
+    known = [str(TableName(*row)) for row in tables_of(actor).values_list("layer", "name")]
+    if close := difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7):
+        raise Refused(
+            Message(
+                "There is no table %(name)s. Did you mean %(close)s?", name=name, close=close[0]
+            )
+        )
+    raise Refused(Message("There is no table %(name)s.", name=name))
+
+
+def matching(tables: QuerySet[Table], words: str) -> QuerySet[Table]:
+    for word in words.replace("\0", "").split()[:10]:
+        tables = tables.filter(
+            Q(full_name__icontains=word)
+            | Q(display_name__icontains=word)
+            | Q(comment__icontains=word)
+        )
+    return tables
+
+
+def search(actor: Actor, words: str, limit: int) -> Iterator[registry.Link]:
+    for table in matching(tables_of(actor), words)[:limit]:
+        version = table.model_version and gettext("Model version %(version)s") % {
+            "version": table.model_version
+        }
+        url = reverse("table-detail", kwargs={"space": actor.space.key, "pk": table.pk})
+        detail = " · ".join(filter(None, (table.display_name, version)))
+        yield registry.Link(RESOURCE_KIND, table.qualified_name, url, detail)
+
+
+def users_of(table: Table) -> list[registry.Link]:
+    resources = Resource.objects.filter(
+        space=table.space, kind=RESOURCE_KIND, name=table.qualified_name
+    )
+    return [link for resource in resources for link in registry.users_of(resource)]
