@@ -32,3 +32,13 @@ class TableShape:
     primary_key: tuple[str, ...]
     split_key: str | None
     path: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A source field, and the column that receives it."""
+
+    field: Field
+    column: str
+    type: str
+    nullable: bool = True

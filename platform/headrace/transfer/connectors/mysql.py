@@ -84,6 +84,10 @@ class MySQLLink(Link):
             statement = statement.format(**literals)
         return self._answer(statement)[1]
 
+    def rehearse(self, statement: str) -> None:
+        self._run(self._connection.prepare(statement))
+        self.query(statement)
+
     def version(self) -> str:
         [(version,)] = self.query("SELECT VERSION()")
         return f"{'MariaDB' if 'MariaDB' in version else 'MySQL'} {version.partition('-')[0]}"

@@ -106,6 +106,10 @@ class PostgreSQLLink(Link):
             cursor = self._connection.execute(composed)
             return cursor.fetchall() if cursor.description else []
 
+    def rehearse(self, statement: str) -> None:
+        with self._explained(), self._stop.interrupting(self._cancel):
+            self._connection.execute(statement, binary=True)
+
     def version(self) -> str:
         return f"PostgreSQL {self.query('SHOW server_version')[0][0].split()[0]}"
 
@@ -157,7 +161,6 @@ class PostgreSQLLink(Link):
         link = self._connection.pgconn
         copy = f"COPY ({statement}) TO STDOUT (FORMAT {'binary' if selection.binary else 'text'})"
         with self._explained(), selectors.DefaultSelector() as selector:
-            # Sent with parameters, a text cannot hold a second statement.
             link.send_query_params(copy.encode(), None)
             while link.flush():
                 self._stop.check()

@@ -44,6 +44,10 @@ class Link(ABC):
     def query(self, statement: str) -> Sequence[Sequence[Any]]: ...
 
     @abstractmethod
+    def rehearse(self, statement: str) -> None:
+        """Run a user's text in a way that lets the server refuse a second statement in it."""
+
+    @abstractmethod
     def version(self) -> str: ...
 
     @abstractmethod
@@ -87,7 +91,7 @@ class Link(ABC):
 
     def check_filter(self, table: TableShape, condition: str) -> None:
         try:
-            self.query(self.select(Selection(table, table.fields[:1], condition, limit=0)))
+            self.rehearse(self.select(Selection(table, table.fields[:1], condition, limit=0)))
         except QueryRefused as error:
             message = Message("The source refused the filter: %(reason)s", reason=error.reason)
             raise Refused(message, at="filter") from None

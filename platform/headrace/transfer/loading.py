@@ -1,0 +1,244 @@
+"""Copying chunks into PostgreSQL inside the caller's transaction, and setting bad rows aside."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+from psycopg import errors, pq, sql
+
+from headrace.core.cancellation import Cancellation
+from headrace.core.errors import HeadraceError
+from headrace.core.messages import Message
+from headrace.transfer import rows as formats
+from headrace.transfer.destinations import Destination, names
+from headrace.transfer.rows import Chunk
+from headrace.transfer.screening import Screen
+from headrace.transfer.shapes import Pair
+from headrace.transfer.types import ColumnType
+
+# One COPY takes this much at most, and it is held in memory until that COPY has succeeded.
+BATCH_BYTES = 16 * 1024 * 1024
+KEPT_CHARACTERS = 2000
+_NAMING_CHARACTERS = 60
+_PARTS = 8
+# Data, integrity and size limits: the classes of error that one row can cause.
+_ROW_ERRORS = ("22", "23", "54")
+
+
+@dataclass(frozen=True)
+class BadRow:
+    """`row` holds the values by source field."""
+
+    row: dict[str, str | None]
+    column: str | None
+    reason: Message
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`key` lists the source fields by which a bad row is named."""
+
+    pairs: Sequence[Pair]
+    time_zone: str = "UTC"
+    max_bad_rows: int = 0
+    strip_nul: bool = False
+    key: Sequence[str] = ()
+
+
+def identical(pairs: Iterable[Pair]) -> bool:
+    """Whether binary rows are safe. COPY would read a bigint's bytes as a double's."""
+    parse = ColumnType.parse
+    return all(parse(pair.field.warehouse_type) == parse(pair.type) for pair in pairs)
+
+
+class Load:
+    """One load's rows. Once `copy` has returned, `read` is `written` plus `rejected`."""
+
+    def __init__(
+        self,
+        connection: psycopg.Connection[Any],
+        destination: Destination,
+        rules: Rules,
+        cancellation: Cancellation,
+        *,
+        binary: bool,
+        keep: Callable[[BadRow], None],
+    ) -> None:
+        self.read = self.written = self.rejected = 0
+        self.screen = Screen(rules.pairs, rules.time_zone, rules.strip_nul)
+        self._connection = connection
+        self._destination = destination
+        self._rules = rules
+        self._cancellation = cancellation
+        self._binary = binary
+        self._keep = keep
+        self._columns = [pair.column for pair in rules.pairs]
+        self._statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT {})").format(
+            destination.table, names(self._columns), sql.SQL("binary" if binary else "text")
+        )
+
+    def copy(self, chunks: Iterable[Chunk], progress: Callable[[int], None]) -> None:
+        """Load every chunk. Raises at the first bad row beyond the limit."""
+        pending = self._screened(chunks, progress)
+        # Batches grow while they succeed, so that little is sent twice where bad rows are common.
+        budget = 0
+        for first in pending:
+            sent = [first]
+            if (error := self._attempt(_batch(sent, pending, budget))) is None:
+                budget = min(2 * budget + formats.CHUNK_BYTES, BATCH_BYTES)
+                continue
+            budget = 0
+            for chunk in sent:
+                if failure := error if len(sent) == 1 else self._attempt([chunk]):
+                    split = formats.binary_rows if self._binary else formats.text_rows
+                    self._take_apart(split(chunk.data), failure)
+        if self.read != self.written + self.rejected:
+            raise HeadraceError(
+                Message(
+                    "Rows went missing. Read: %(read)s, written: %(written)s, "
+                    "rejected: %(rejected)s.",
+                    read=self.read,
+                    written=self.written,
+                    rejected=self.rejected,
+                )
+            )
+
+    def reject_duplicates(self) -> None:
+        """In a table that has no indexes yet, keep the first row of each unique key."""
+        texts = sql.SQL(", ").join(
+            sql.SQL("left({}::text, {})").format(sql.Identifier(column), KEPT_CHARACTERS)
+            for column in self._columns
+        )
+        statement = sql.SQL("""
+            DELETE FROM {table} WHERE ctid = ANY (ARRAY(
+                SELECT place FROM (
+                    SELECT ctid, row_number() OVER (PARTITION BY {key} ORDER BY ctid)
+                    FROM {table} WHERE ROW({key}) IS NOT NULL
+                ) numbered (place, nth) WHERE nth > 1 LIMIT {limit}
+            )) RETURNING {texts}
+        """)
+        for key in self._destination.unique_keys.values():
+            limit = self._rules.max_bad_rows - self.rejected + 1
+            parts = {"table": self._destination.table, "key": names(key), "texts": texts}
+            for values in self._connection.execute(statement.format(limit=limit, **parts)):
+                self.written -= 1
+                self._reject(values, *_duplicate(key))
+
+    def _screened(
+        self, chunks: Iterable[Chunk], progress: Callable[[int], None]
+    ) -> Iterator[Chunk]:
+        for chunk in chunks:
+            self.read += chunk.rows
+            progress(self.read)
+            passed = chunk if self._binary else self.screen.passed(chunk, self._reject_raw)
+            if passed.rows:
+                yield passed
+
+    def _attempt(self, chunks: Iterable[Chunk]) -> psycopg.Error | None:
+        """Write all of the chunks, or none and return the error that one of their rows caused."""
+        self._cancellation.check()
+        try:
+            with self._connection.transaction(), self._connection.cursor() as cursor:
+                with cursor.copy(self._statement) as copy:
+                    if self._binary:
+                        copy.write(formats.BINARY_HEADER)
+                    for chunk in chunks:
+                        copy.write(memoryview(chunk.data))
+                    if self._binary:
+                        copy.write(formats.BINARY_TRAILER)
+                copied = cursor.rowcount
+                if self._destination.settle:
+                    cursor.execute(self._destination.settle, prepare=False)
+        except psycopg.Error as error:
+            if (error.sqlstate or "").startswith(_ROW_ERRORS):
+                return error.with_traceback(None)
+            raise
+        self.written += copied
+        return None
+
+    def _take_apart(self, rows: list[bytes], error: psycopg.Error) -> None:
+        if len(rows) == 1:
+            self._reject_raw(rows[0], *self._blame(error))
+            return
+        size = -(-len(rows) // _PARTS)
+        for start in range(0, len(rows), size):
+            part = rows[start : start + size]
+            if failure := self._attempt([Chunk.of(part)]):
+                self._take_apart(part, failure)
+
+    def _blame(self, error: psycopg.Error) -> tuple[str | None, Message]:
+        facts = error.diag
+        if isinstance(error, errors.NotNullViolation):
+            return facts.column_name, Message("This column does not allow NULL.")
+        if key := self._destination.unique_keys.get(facts.constraint_name or ""):
+            if isinstance(error, errors.UniqueViolation):
+                return _duplicate(key)
+            return ", ".join(key), Message.verbatim(facts.message_primary)
+        # A value that cannot be read has its column named only in the error's context.
+        longest_first = "|".join(map(re.escape, sorted(self._columns, key=len, reverse=True)))
+        named = re.search(rf", line 1, column ({longest_first})(:|$)", facts.context or "")
+        reason = formats.shown((facts.message_primary or "").encode(), KEPT_CHARACTERS)
+        return named[1] if named else None, Message.verbatim(reason)
+
+    def _reject_raw(self, row: bytes, column: str | None, reason: Message) -> None:
+        values = self._as_text(row) if self._binary else formats.text_values(row)
+        self._reject([formats.shown(value, KEPT_CHARACTERS) for value in values], column, reason)
+
+    def _as_text(self, row: bytes) -> list[bytes | None]:
+        """Have the server spell out a binary row."""
+        places = ", ".join(f"${n}::{pair.type}" for n, pair in enumerate(self._rules.pairs, 1))
+        values = formats.binary_values(row)
+        result = self._connection.pgconn.exec_params(
+            f"SELECT {places}".encode(), values, param_formats=[pq.Format.BINARY] * len(values)
+        )
+        if result.status != pq.ExecStatus.TUPLES_OK:
+            raise errors.error_from_result(result)
+        return [result.get_value(0, index) for index in range(len(values))]
+
+    def _reject(self, values: Sequence[str | None], column: str | None, reason: Message) -> None:
+        fields = [pair.field.name for pair in self._rules.pairs]
+        bad = BadRow(dict(zip(fields, values, strict=True)), column, reason)
+        self.rejected += 1
+        self._keep(bad)
+        if self.rejected > self._rules.max_bad_rows:
+            raise HeadraceError(
+                Message(
+                    "More rows were rejected than the limit of %(limit)s. %(last)s",
+                    limit=self._rules.max_bad_rows,
+                    last=described(bad, self._rules.key),
+                )
+            )
+
+
+def described(bad: BadRow, key: Sequence[str]) -> Message:
+    """The row, named by its key or else by its first fields, and what is wrong with it."""
+    naming = key if key and set(key) <= set(bad.row) else list(bad.row)[:3]
+    values = {name: bad.row[name] for name in naming}
+    row = ", ".join(
+        f"{name}={'NULL' if value is None else value[:_NAMING_CHARACTERS]}"
+        for name, value in values.items()
+    )
+    if bad.column is None:
+        return Message("Row (%(row)s): %(reason)s", row=row, reason=bad.reason)
+    return Message(
+        "Row (%(row)s), column %(column)s: %(reason)s",
+        row=row,
+        column=bad.column,
+        reason=bad.reason,
+    )
+
+
+def _batch(sent: list[Chunk], pending: Iterator[Chunk], budget: int) -> Iterator[Chunk]:
+    """The chunk in `sent`, then more until `budget` bytes are spent. Each is added to `sent`."""
+    chunk: Chunk | None = sent[0]
+    while chunk:
+        yield chunk
+        budget -= len(chunk.data)
+        if chunk := next(pending, None) if budget > 0 else None:
+            sent.append(chunk)
+
+
+def _duplicate(key: Sequence[str]) -> tuple[str, Message]:
+    return ", ".join(key), Message("Duplicate key: another row has the same value.")
