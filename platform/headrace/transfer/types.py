@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 
 from headrace.transfer.shapes import Field
 
@@ -93,6 +94,7 @@ class ColumnType:
     is_array: bool = False
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def parse(cls, spelled: str) -> "ColumnType":
         """Read a type as PostgreSQL's `format_type` spells it."""
         found = _MODIFIERS.search(spelled)

@@ -17,6 +17,7 @@ __all__ = [
     "TableShape",
     "connector_classes",
     "connector_for",
+    "dialect_of",
 ]
 
 
@@ -25,7 +26,15 @@ def connector_classes() -> list[type[Connector]]:
 
 
 def connector_for(address: Address) -> Connector:
+    return _class_of(address.kind)(address)
+
+
+def dialect_of(kind: str) -> str:
+    return _class_of(kind).dialect
+
+
+def _class_of(kind: str) -> type[Connector]:
     classes = {one.kind: one for one in connector_classes()}
-    if address.kind not in classes:
+    if kind not in classes:
         raise Refused(Message("Choose one of: %(choices)s.", choices=", ".join(classes)), at="kind")
-    return classes[address.kind](address)
+    return classes[kind]

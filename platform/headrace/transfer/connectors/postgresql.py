@@ -67,6 +67,11 @@ _LOCKABLE = """
     SELECT relkind IN ('r', 'p') AND has_table_privilege(oid, 'SELECT')
     FROM pg_class WHERE oid = {table}::regclass
 """
+# The warehouse has these too. A type that is not built in may be missing there, and becomes text.
+_BUILT_IN = re.compile(
+    r"bit( varying)?|xml|macaddr8|pg_lsn|ts(vector|query)|point|line|lseg|box|path|polygon|circle"
+    r"|(int[48]|num|date|ts|tstz)(multi)?range"
+)
 _STAND_INS = {"money": "numeric", "oid": "bigint"}
 
 
@@ -74,7 +79,7 @@ def warehouse_type(spelled: str) -> str:
     parsed = ColumnType.parse(spelled)
     if parsed.base.split()[0] == "interval":
         base = "interval"
-    elif parsed.base in FAMILIES:
+    elif parsed.base in FAMILIES or _BUILT_IN.fullmatch(parsed.base):
         return spelled
     else:
         base = _STAND_INS.get(parsed.base, "text")

@@ -1,0 +1,23 @@
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from headrace.core.specs import Name, Spec
+
+MAX_CONCURRENCY = 15
+MAX_BAD_ROWS = 100_000
+
+TableName = Annotated[str, StringConstraints(min_length=1, max_length=300)]
+
+
+class TableImportConfig(Spec):
+    source: Name
+    table: TableName
+    target: TableName
+    filter: Annotated[str, StringConstraints(max_length=20_000)] = ""
+    mode: Literal["overwrite", "append", "upsert"] = "overwrite"
+    concurrency: int = Field(5, ge=1, le=MAX_CONCURRENCY)
+    max_bad_rows: int = Field(0, ge=0, le=MAX_BAD_ROWS)
+    # {target column: source field}; by name when absent.
+    mapping: Annotated[dict[str, str], Field(min_length=1)] | None = None
+    strip_nul: bool = False

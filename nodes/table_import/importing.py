@@ -1,0 +1,123 @@
+"""One import, from the first row read to a transaction that is ready to commit."""
+
+import time
+from functools import partial
+
+from psycopg import errors, sql
+
+from headrace.core.messages import Message
+from headrace.transfer.connectors import Selection
+from headrace.transfer.destinations import Destination, appending, unique_keys, upserting
+from headrace.transfer.loading import BadRow, Load, Rules, described, identical
+from headrace.warehouse.results import grid_of
+from headrace.warehouse.sessions import Session
+from jobs.context import NodeContext, NodeResult, Output, Rejection
+from nodes.table_import import log_lines
+from nodes.table_import.config import TableImportConfig
+from nodes.table_import.plan import Plan
+
+TRIAL_ROWS = 1000
+LOGGED_BAD_ROWS = 5
+# Fewer rows than this are left to autovacuum.
+ANALYZED_FROM_ROWS = 10_000
+
+
+class Import:
+    def __init__(
+        self, config: TableImportConfig, plan: Plan, context: NodeContext, session: Session
+    ) -> None:
+        self._config, self._plan, self._context, self._session = config, plan, context, session
+        self._report = context.report
+        self._bad_rows = 0
+
+    def run(self) -> NodeResult:
+        started = time.monotonic()
+        for message, level in log_lines.opening(self._config, self._plan):
+            self._report.log(message, level)
+        load, outputs = self._try() if self._context.trial else (self._write(), [])
+        for message, level in log_lines.closing(load, time.monotonic() - started):
+            self._report.log(message, level)
+        return NodeResult(load.written, load.rejected, outputs)
+
+    def _try(self) -> tuple[Load, list[Output]]:
+        target, connection = self._plan.target, self._session.connection
+        scratch = sql.Identifier(self._session.scratch(target, rows=0), target.name)
+        self._report.log(
+            Message("Trial: at most %(rows)s rows go into a scratch table.", rows=TRIAL_ROWS)
+        )
+        load = self._load(appending(connection, scratch), TRIAL_ROWS)
+        with connection.cursor("trial") as cursor:
+            cursor.execute(sql.SQL("SELECT * FROM {}").format(scratch))
+            return load, [Output(str(target), load.written, grid_of(cursor, TRIAL_ROWS))]
+
+    def _write(self) -> Load:
+        target, session = self._plan.target, self._session
+        session.lock_for_writing([target])
+        match self._config.mode:
+            case "overwrite":
+                return self._overwrite()
+            case "append":
+                destination = appending(session.connection, target.identifier)
+            case "upsert":
+                columns = [pair.column for pair in self._plan.pairs]
+                key = target.primary_key
+                destination = upserting(session.connection, target.identifier, columns, key)
+        load = self._load(destination)
+        if load.written >= ANALYZED_FROM_ROWS:
+            session.analyze(target)
+        return load
+
+    def _overwrite(self) -> Load:
+        target, session = self._plan.target, self._session
+        keys = unique_keys(session.connection, target.identifier)
+        load = self._load(Destination(session.shadow(target), keys))
+        try:
+            session.swap(target)
+        except errors.UniqueViolation:
+            # The shadow gets its indexes last, so only now do duplicates show.
+            load.reject_duplicates()
+            session.swap(target)
+        return load
+
+    def _load(self, destination: Destination, limit: int | None = None) -> Load:
+        config, plan, context = self._config, self._plan, self._context
+        zone = context.actor.space.time_zone
+        selection = Selection(
+            plan.shape,
+            tuple(pair.field for pair in plan.pairs),
+            plan.filter,
+            zone,
+            limit,
+            streams=config.concurrency,
+            binary=identical(plan.pairs),
+        )
+        rules = Rules(
+            plan.pairs, zone, config.max_bad_rows, config.strip_nul, plan.shape.primary_key
+        )
+        warn = partial(self._report.log, level="warning")
+        with plan.connector.read(selection, context.cancellation, warn) as reading:
+            self._report.log(log_lines.streams(reading, plan.shape))
+            load = Load(
+                self._session.connection,
+                destination,
+                rules,
+                context.cancellation,
+                binary=reading.binary,
+                keep=self._keep,
+            )
+            progress = partial(self._progress, reading.expected)
+            progress(0)
+            load.copy(reading.chunks, progress)
+        self._report.progress(load.read, load.read)
+        return load
+
+    def _progress(self, expected: int | None, rows: int) -> None:
+        self._report.progress(rows, None if expected is None else max(expected, rows))
+
+    def _keep(self, bad: BadRow) -> None:
+        self._report.reject([Rejection(bad.row, bad.column, bad.reason)])
+        self._bad_rows += 1
+        # The row that passes the limit is named by the node's error.
+        if self._bad_rows <= min(LOGGED_BAD_ROWS, self._config.max_bad_rows):
+            row = described(bad, self._plan.shape.primary_key)
+            self._report.log(Message("Rejected. %(row)s", row=row), "warning")

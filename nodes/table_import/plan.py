@@ -1,0 +1,59 @@
+"""A config held against the source and the target as they are now."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from headrace.core.cancellation import Cancellation
+from headrace.core.errors import Refused, inside
+from headrace.core.messages import Message
+from headrace.sources.models import Source
+from headrace.sources.services import find_source
+from headrace.spaces.access import Actor
+from headrace.transfer.connectors import Connector
+from headrace.transfer.pairing import by_name, paired
+from headrace.transfer.shapes import Pair, TableShape
+from headrace.warehouse.models import Table
+from headrace.warehouse.sql.parameters import bind_filter
+from headrace.warehouse.tables import find_table
+from nodes.table_import.config import TableImportConfig
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`filter` has its parameters filled in."""
+
+    connector: Connector
+    shape: TableShape
+    target: Table
+    pairs: list[Pair]
+    filter: str
+
+
+def find_ends(actor: Actor, source_name: str, target_name: str) -> tuple[Source, Table]:
+    with inside("source"):
+        source = find_source(actor, source_name)
+    with inside("target"):
+        return source, find_table(actor, target_name)
+
+
+def bound_filter(config: TableImportConfig, params: Mapping[str, str], dialect: str) -> str:
+    with inside("filter"):
+        return bind_filter(config.filter, params, dialect) if config.filter.strip() else ""
+
+
+def make_plan(
+    config: TableImportConfig,
+    connector: Connector,
+    target: Table,
+    params: Mapping[str, str],
+    cancellation: Cancellation | None = None,
+) -> Plan:
+    condition = bound_filter(config, params, connector.dialect)
+    if config.mode == "upsert" and not target.primary_key:
+        message = Message("An upsert needs a primary key, and %(table)s has none.", table=target)
+        raise Refused(message, at="mode")
+    shape = connector.describe(config.table, cancellation)
+    mapping = config.mapping or by_name(shape.fields, target.columns)
+    with inside("mapping"):
+        pairs = paired(shape.fields, target.columns, mapping)
+    return Plan(connector, shape, target, pairs, condition)
