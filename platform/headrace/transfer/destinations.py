@@ -67,8 +67,9 @@ def upserting(
         "updates": sql.SQL(", ").join(updates),
     }
     prepare = """
-        CREATE TABLE {incoming} ON COMMIT DROP AS SELECT {columns} FROM {table} WITH NO DATA;
-        CREATE TABLE {seen} ON COMMIT DROP AS SELECT {key} FROM {table} WITH NO DATA;
+        CREATE TEMP TABLE {incoming} ON COMMIT DROP AS
+            SELECT {columns} FROM {table} WITH NO DATA;
+        CREATE TEMP TABLE {seen} ON COMMIT DROP AS SELECT {key} FROM {table} WITH NO DATA;
         CREATE UNIQUE INDEX {seen_key} ON {seen} ({key})
     """
     settle = """
