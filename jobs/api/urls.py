@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from jobs.api.groups import GroupViewSet
+from jobs.api.jobs import JobViewSet, RevisionViewSet
+from jobs.api.runs import RunViewSet
+from jobs.api.workbench import WorkbenchViewSet
+
+router = SimpleRouter()
+router.register("", WorkbenchViewSet, "workbench")
+router.register("groups", GroupViewSet, "group")
+router.register("jobs", JobViewSet, "job")
+router.register(r"jobs/(?P<job>\d{1,18})/revisions", RevisionViewSet, "revision")
+router.register("runs", RunViewSet, "run")
+
+urlpatterns = router.urls

@@ -4,6 +4,8 @@ from django.contrib import admin
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
+from jobs.health import healthz
+
 space_api = [
     path("", include("headrace.spaces.api.space_urls")),
     path("", include("headrace.sources.api")),
@@ -25,6 +27,7 @@ space_pages = [
     path("", include("scheduling.urls")),
 ]
 urlpatterns = [
+    path("healthz", healthz),
     path("admin/", admin.site.urls),
     path("api/v1/", include((api, "api"))),
     path("s/<slug:space>/", include(space_pages)),

@@ -1,0 +1,129 @@
+"""Jobs, groups and revisions as the REST API shows them."""
+
+from typing import Any
+
+from django.templatetags.static import static
+from rest_framework import serializers
+
+from headrace.core import yaml_text
+from headrace.spaces.language import say
+from jobs import configs, revisions
+from jobs.documents import graph_entry
+from jobs.graphs import Node
+from jobs.models import Group, Job, Revision
+from jobs.node_types import NodeType
+
+
+class NodeTypeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    label = serializers.SerializerMethodField()  # type: ignore[assignment]
+    summary = serializers.SerializerMethodField()
+    icon = serializers.CharField()
+    colour = serializers.CharField()
+    editor = serializers.SerializerMethodField()
+    config_schema = serializers.SerializerMethodField(help_text="A JSON Schema.")
+
+    def get_label(self, node_type: NodeType[Any]) -> str:
+        return say(node_type.label)
+
+    def get_summary(self, node_type: NodeType[Any]) -> str:
+        return say(node_type.summary)
+
+    def get_editor(self, node_type: NodeType[Any]) -> str:
+        return static(node_type.editor)
+
+    def get_config_schema(self, node_type: NodeType[Any]) -> dict[str, Any]:
+        return dict(node_type.config_class.model_json_schema())
+
+
+class GroupSerializer(serializers.ModelSerializer[Group]):
+    class Meta:
+        model = Group
+        fields = ["id", "name", "parent"]
+        validators: list[Any] = []
+
+
+class TreeJobSerializer(serializers.ModelSerializer[Job]):
+    class Meta:
+        model = Job
+        fields = ["id", "name", "group"]
+
+
+class TreeSerializer(serializers.Serializer[Any]):
+    groups = GroupSerializer(many=True)
+    jobs = TreeJobSerializer(many=True)
+
+
+class DraftNodeSerializer(serializers.Serializer[Any]):
+    key = serializers.UUIDField()
+    name = serializers.CharField()
+    type = serializers.CharField()
+    config = serializers.SerializerMethodField()
+    after = serializers.ListField(child=serializers.UUIDField())
+    skip = serializers.BooleanField()
+    retries = serializers.IntegerField()
+    x = serializers.IntegerField()
+    y = serializers.IntegerField()
+
+    def get_config(self, node: Node) -> dict[str, Any] | None:
+        return configs.shown(node)
+
+
+class JobSummarySerializer(serializers.ModelSerializer[Job]):
+    owner = serializers.CharField()
+    run_as = serializers.CharField()
+    updated_by = serializers.CharField()
+    queue = serializers.CharField()
+
+    class Meta:
+        model = Job
+        fields = [
+            *("id", "name", "description", "tags", "group", "owner", "run_as", "queue"),
+            *("version", "updated_at", "updated_by"),
+        ]
+
+
+class JobSerializer(JobSummarySerializer):
+    retries = serializers.IntegerField(source="graph.retries")
+    params = serializers.DictField(source="graph.params", child=serializers.CharField())
+    nodes = DraftNodeSerializer(source="graph.nodes", many=True)
+    revision = serializers.SerializerMethodField(help_text="The latest revision's number.")
+    submitted = serializers.SerializerMethodField(help_text="The draft equals that revision.")
+
+    class Meta(JobSummarySerializer.Meta):
+        fields = [
+            *JobSummarySerializer.Meta.fields,
+            *("retries", "params", "nodes", "revision", "submitted"),
+        ]
+
+    def get_revision(self, job: Job) -> int | None:
+        return job.revisions.values_list("number", flat=True).first()
+
+    def get_submitted(self, job: Job) -> bool:
+        return job.revisions.values_list("snapshot_id", flat=True).first() == job.graph.digest
+
+
+class RevisionSummarySerializer(serializers.ModelSerializer[Revision]):
+    author = serializers.CharField()
+
+    class Meta:
+        model = Revision
+        fields = ["number", "author", "comment", "created_at"]
+
+
+class RevisionSerializer(RevisionSummarySerializer):
+    document = serializers.SerializerMethodField(help_text="Its graph as YAML.")
+    diff = serializers.SerializerMethodField(help_text="From the revision before it.")
+    diff_to_draft = serializers.SerializerMethodField()
+
+    class Meta(RevisionSummarySerializer.Meta):
+        fields = [*RevisionSummarySerializer.Meta.fields, "document", "diff", "diff_to_draft"]
+
+    def get_document(self, revision: Revision) -> str:
+        return yaml_text.write(graph_entry(revision.graph))
+
+    def get_diff(self, revision: Revision) -> str:
+        return revisions.difference(revisions.previous_graph(revision), revision.graph)
+
+    def get_diff_to_draft(self, revision: Revision) -> str:
+        return revisions.difference(revision.graph, revision.job.graph)

@@ -1,0 +1,116 @@
+"""Runs as the REST API shows them."""
+
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from headrace.spaces.language import say_stored
+from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run
+
+
+@extend_schema_field(str)
+class Said(serializers.ReadOnlyField):
+    """A stored message, in the reader's language."""
+
+    def to_representation(self, value: Any) -> str | None:
+        return say_stored(value)
+
+
+class NodeOutcomeSerializer(serializers.ModelSerializer[NodeRun]):
+    attempts = serializers.IntegerField(source="attempt_count")
+    error = Said(allow_null=True)
+
+    class Meta:
+        model = NodeRun
+        fields = ["state", "attempts", "rows", "rejected", "error"]
+
+
+class RunSerializer(serializers.ModelSerializer[Run]):
+    job = serializers.CharField()
+    job_id = serializers.IntegerField()
+    waiting_for = Said(allow_null=True)
+    error = Said(allow_null=True)
+    run_as = serializers.CharField()
+    started_by = serializers.CharField(allow_null=True)
+    nodes = serializers.SerializerMethodField(help_text="By name.")
+
+    class Meta:
+        model = Run
+        fields = [
+            *("id", "job", "state", "plan_time", "started_at", "finished_at", "waiting_for"),
+            *("nodes", "job_id", "kind", "finished", "stopping", "error", "business_date"),
+            *("params", "created_at", "started_by", "run_as"),
+        ]
+        validators: list[Any] = []
+
+    @extend_schema_field(serializers.DictField(child=NodeOutcomeSerializer()))
+    def get_nodes(self, run: Run) -> dict[str, Any]:
+        outcome = NodeOutcomeSerializer()
+        return {node.name: outcome.to_representation(node) for node in run.nodes.all()}
+
+
+class AttemptSerializer(serializers.ModelSerializer[Attempt]):
+    worker = serializers.SerializerMethodField(help_text="Its host and process id.")
+    error = Said(allow_null=True)
+
+    class Meta:
+        model = Attempt
+        fields = ["number", "state", "worker", "started_at", "finished_at", "error"]
+
+    def get_worker(self, attempt: Attempt) -> str | None:
+        return attempt.process if attempt.pid else None
+
+
+class WatchedNodeSerializer(NodeOutcomeSerializer):
+    type = serializers.CharField(source="definition.type")
+    x = serializers.IntegerField(source="definition.x")
+    y = serializers.IntegerField(source="definition.y")
+    after = serializers.ListField(source="definition.after", child=serializers.UUIDField())
+    rate = serializers.SerializerMethodField(help_text="Rows a second.")
+    attempts = AttemptSerializer(many=True)  # type: ignore[assignment]
+
+    class Meta(NodeOutcomeSerializer.Meta):
+        fields = [
+            *("key", "name", "type", "x", "y", "after", *NodeOutcomeSerializer.Meta.fields),
+            *("expected", "rate", "error_line", "started_at", "finished_at", "outputs"),
+        ]
+
+    def get_rate(self, node: NodeRun) -> int | None:
+        if not node.rows or node.started_at is None:
+            return None
+        seconds = ((node.finished_at or timezone.now()) - node.started_at).total_seconds()
+        return round(node.rows / seconds) if seconds > 0 else None
+
+
+class LogLineSerializer(serializers.ModelSerializer[LogLine]):
+    node = serializers.SerializerMethodField()
+    text = Said(source="message")
+
+    class Meta:
+        model = LogLine
+        fields = ["id", "node", "at", "level", "text"]
+
+    def get_node(self, line: LogLine) -> str | None:
+        return line.node or None
+
+
+class WatchSerializer(serializers.Serializer[Any]):
+    run = RunSerializer()
+    nodes = WatchedNodeSerializer(many=True)
+    logs = LogLineSerializer(many=True)
+    more = serializers.BooleanField(help_text="More log lines are waiting.")
+
+
+class RejectedRowSerializer(serializers.ModelSerializer[RejectedRow]):
+    node = serializers.CharField()
+    row = serializers.SerializerMethodField()
+    reason = Said()
+
+    class Meta:
+        model = RejectedRow
+        fields = ["node", "row", "column", "reason"]
+
+    def get_row(self, rejected: RejectedRow) -> dict[str, str | None]:
+        return dict(rejected.fields)

@@ -1,0 +1,138 @@
+from collections.abc import Iterator
+from datetime import tzinfo
+from uuid import UUID
+
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
+from django.http import StreamingHttpResponse
+from django.utils.translation import gettext as _
+from django_filters import ChoiceFilter, FilterSet, NumberFilter
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import Field
+from rest_framework import mixins, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from headrace.core.specs import Spec, parse
+from headrace.spaces.api.base import SpaceViewSet
+from headrace.spaces.api.downloads import csv_download, download
+from headrace.spaces.language import say_stored
+from jobs import runs
+from jobs.api.run_serializers import RejectedRowSerializer, RunSerializer, WatchSerializer
+from jobs.models import NodeRun, RejectedRow, Run, State
+from jobs.states import RUN_STATES
+
+LOG_PAGE = 1000
+_NODE = OpenApiParameter("node", UUID, description="The key of one node.")
+
+
+class Cursor(Spec):
+    after: int = Field(0, ge=0, le=2**63 - 1)
+
+
+class OfNode(Spec):
+    node: UUID | None = None
+
+
+class RunFilter(FilterSet):  # type: ignore[misc]
+    job = NumberFilter("job_id")
+    state = ChoiceFilter(choices=[(state.value, State(state).label) for state in RUN_STATES])
+
+
+def run_reply(run: Run, code: int = status.HTTP_200_OK) -> Response:
+    run.refresh_from_db()
+    return Response(RunSerializer(run).data, code)
+
+
+class RunViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
+    queryset = Run.objects.none()
+    serializer_class = RunSerializer
+    filterset_class = RunFilter
+
+    def get_queryset(self) -> QuerySet[Run]:
+        if self.action == "list":
+            nodes = Prefetch("nodes", NodeRun.objects.defer("outputs"))
+            found = runs.visible_runs(self.actor).prefetch_related(nodes)
+        else:
+            found = runs.runs_and_own_trials(self.actor)
+        return found.select_related("job", "run_as", "started_by").defer("job__draft")
+
+    @extend_schema(
+        parameters=[OpenApiParameter("after", int, description="The last log id you have.")],
+        responses=WatchSerializer,
+    )
+    @action(detail=True)
+    def watch(self, request: Request, space: str, pk: str) -> Response:
+        """The run, its nodes and its new log lines. Poll until it is finished with no more."""
+        # The run is read first: once it shows as finished, nodes and log are complete.
+        run = self.get_object()
+        prefetch_related_objects([run], "nodes__attempts")
+        lines = list(run.log.filter(id__gt=self.query(Cursor).after)[: LOG_PAGE + 1])
+        watched = {
+            "run": run,
+            # A resume between the two reads may have brought nodes of a newer graph.
+            "nodes": [node for node in run.nodes.all() if node.key in run.graph.by_key],
+            "logs": lines[:LOG_PAGE],
+            "more": len(lines) > LOG_PAGE,
+        }
+        return Response(WatchSerializer(watched).data)
+
+    @extend_schema(responses={(200, "text/plain"): str})
+    @action(detail=True, url_path="logs/download")
+    def download_log(self, request: Request, space: str, pk: str) -> StreamingHttpResponse:
+        lines = _log_text(self.get_object(), self.actor.space.zone)
+        return download(f"run-{pk}.log", "text/plain", lines)
+
+    @extend_schema(parameters=[_NODE], responses=RejectedRowSerializer(many=True), filters=False)
+    @action(detail=True)
+    def rejections(self, request: Request, space: str, pk: str) -> Response:
+        page = self.paginate_queryset(self._rejections())
+        return self.get_paginated_response(RejectedRowSerializer(page, many=True).data)
+
+    @extend_schema(parameters=[_NODE], responses={(200, "text/csv"): str})
+    @action(detail=True, url_path="rejections/download")
+    def download_rejections(self, request: Request, space: str, pk: str) -> StreamingHttpResponse:
+        rejections = self._rejections()
+        samples = rejections.order_by("node_id", "id").distinct("node_id")
+        names = list(dict.fromkeys(name for sample in samples for name, _value in sample.fields))
+        rows = (
+            [row.node.name, row.column, say_stored(row.reason), *map(dict(row.fields).get, names)]
+            for row in rejections.iterator()
+        )
+        header = [_("Node"), _("Column"), _("Reason"), *names]
+        return csv_download(f"run-{pk}-rejected", header, rows)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def stop(self, request: Request, space: str, pk: str) -> Response:
+        run = self.get_object()
+        runs.stop(self.actor, run)
+        return run_reply(run)
+
+    @extend_schema(request=runs.Repetition, responses={201: RunSerializer})
+    @action(["POST"], detail=True)
+    def rerun(self, request: Request, space: str, pk: str) -> Response:
+        """Start a new run of every node, for the same planned time."""
+        run = runs.rerun(self.actor, self.get_object(), self.body(runs.Repetition))
+        return run_reply(run, status.HTTP_201_CREATED)
+
+    @extend_schema(request=runs.Repetition)
+    @action(["POST"], detail=True)
+    def resume(self, request: Request, space: str, pk: str) -> Response:
+        """Go on with this run from the nodes that did not succeed."""
+        run = self.get_object()
+        runs.resume(self.actor, run, self.body(runs.Repetition))
+        return run_reply(run)
+
+    def _rejections(self) -> QuerySet[RejectedRow]:
+        rows = RejectedRow.objects.filter(node__run=self.get_object())
+        key = parse(OfNode, {"node": self.request.query_params.get("node") or None}).node
+        rows = rows.filter(node__key=str(key)) if key else rows
+        return rows.select_related("node").defer("node__outputs")
+
+
+def _log_text(run: Run, zone: tzinfo) -> Iterator[str]:
+    for line in run.log.iterator():
+        at = f"{line.at.astimezone(zone):%Y-%m-%d %H:%M:%S}"
+        node = f"[{line.node}] " if line.node else ""
+        yield f"{at} {line.level.upper():7} {node}{say_stored(line.message)}\n"

@@ -1,0 +1,62 @@
+"""Finding, handing over and deleting the jobs of a space."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Length
+
+from headrace.core.errors import Conflict, Refused
+from headrace.core.messages import Message
+from headrace.spaces.access import Action, Actor
+from headrace.spaces.models import User
+from headrace.spaces.registry import Link
+from jobs import drafts
+from jobs.engine import retention
+from jobs.models import Job
+from jobs.states import UNFINISHED
+
+
+def jobs_of(actor: Actor) -> QuerySet[Job]:
+    return actor.space.jobs.select_related("owner", "run_as", "updated_by", "queue")
+
+
+def matching(jobs: QuerySet[Job], words: str) -> QuerySet[Job]:
+    return jobs.filter(
+        Q(name__icontains=words) | Q(description__icontains=words) | Q(tags__icontains=words)
+    )
+
+
+def search(actor: Actor, words: str, limit: int) -> Iterator[Link]:
+    found = matching(actor.space.jobs.defer("draft"), words).order_by(Length("name"), "name")
+    for job in found[:limit]:
+        yield Link("job", job.name, job.get_absolute_url(), job.description[:200])
+
+
+def delete_job(actor: Actor, job: Job) -> None:
+    """With its revisions and the history of its runs."""
+    actor.require(Action.DEVELOP)
+    with drafts.locked(job):
+        if job.runs.filter(state__in=UNFINISHED).exists():
+            raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
+        digests = list(job.revisions.values_list("snapshot_id", flat=True))
+        retention.forget_runs(job.runs.all())
+        job.delete()
+        retention.forget_snapshots(digests)
+
+
+def hand_over(actor: Actor, successor: User | None, **_: Any) -> None:
+    """Give the jobs that the member owns, or that run as them, to their successor."""
+    jobs = actor.space.jobs.filter(Q(owner=actor.user) | Q(run_as=actor.user))
+    if successor is None and (count := jobs.count()):
+        message = Message(
+            "Choose who takes over the jobs that %(user)s owns or runs (%(count)s in all).",
+            user=actor.user,
+            count=count,
+        )
+        raise Refused(message, at="successor")
+    if successor:
+        for duty in ("owner", "run_as"):
+            jobs.filter(**{duty: actor.user}).update(**{duty: successor}, version=F("version") + 1)
+        unfinished = actor.space.runs.filter(run_as=actor.user, state__in=UNFINISHED)
+        unfinished.filter(queue__isnull=False).update(run_as=successor)

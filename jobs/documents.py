@@ -1,0 +1,179 @@
+"""Jobs and their groups in the YAML document."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any
+from uuid import UUID, uuid4
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from headrace.core.errors import HeadraceError, Place, Refused, inside
+from headrace.core.specs import Description, Name, Spec, parse, unknown_key
+from headrace.spaces.access import Actor
+from headrace.spaces.registry import Section
+from jobs import catalogue, configs, drafts, groups
+from jobs.drafts import MAX_NODES, Coordinate, Retries, Tags
+from jobs.graphs import Graph, Node, no_such_node
+from jobs.models import Job, Queue
+from jobs.node_types import node_type_named
+from jobs.parameters import Parameters
+
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
+
+
+class NodeEntry(Spec):
+    """Every other key belongs to the node type's config."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Name
+    type: str
+    after: Annotated[list[Name], _ONE_OR_MORE] = Field([], max_length=MAX_NODES)
+    skip: bool = False
+    retries: Retries = 0
+    position: list[Coordinate] | None = Field(None, min_length=2, max_length=2)
+    configured: bool = True
+
+
+class JobEntry(Spec):
+    name: Name
+    description: Description = ""
+    group: str | None = None
+    tags: Annotated[Tags, _ONE_OR_MORE] = []
+    owner: str | None = None
+    run_as: str | None = None
+    queue: str = Queue.DEFAULT
+    params: Parameters = {}
+    retries: Retries = 0
+    nodes: list[NodeEntry] | None = Field(None, max_length=MAX_NODES)
+
+
+class GroupEntry(Spec):
+    name: str
+
+
+def graph_entry(graph: Graph) -> dict[str, Any]:
+    entry = _without_empty({"params": dict(graph.params), "retries": graph.retries})
+    return entry | {"nodes": [_node_entry(graph, node) for node in graph.nodes]}
+
+
+def _node_entry(graph: Graph, node: Node) -> dict[str, Any]:
+    after = [graph.by_key[key].name for key in node.after]
+    config = configs.shown(node, defaults=False)
+    return (
+        {"name": node.name, "type": node.type}
+        | _without_empty({"after": after, "skip": node.skip, "retries": node.retries})
+        | {"position": [node.x, node.y]}
+        | ({"configured": False} if config is None else config)
+    )
+
+
+def _without_empty(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if value}
+
+
+def _export_jobs(actor: Actor) -> list[dict[str, Any]]:
+    paths = dict([*groups.paths(actor.space).items(), (None, "")])
+    order = {group: index for index, group in enumerate(paths)}
+    jobs = sorted(catalogue.jobs_of(actor), key=lambda job: order[job.group_id])
+    return [_job_entry(actor, job, paths[job.group_id]) for job in jobs]
+
+
+def _job_entry(actor: Actor, job: Job, group: str) -> dict[str, Any]:
+    # Without the caller's own name, a document fits a space that has other members.
+    people = {"owner": job.owner, "run_as": job.run_as}
+    entry = {
+        "name": job.name,
+        "description": job.description,
+        "group": group,
+        "tags": job.tags,
+        **{duty: user.username for duty, user in people.items() if user != actor.user},
+        "queue": job.queue.name if job.queue.name != Queue.DEFAULT else None,
+    }
+    return _without_empty(entry) | graph_entry(job.graph)
+
+
+def _apply_job(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
+    entry = parse(JobEntry, data)
+    job = catalogue.jobs_of(actor).filter(name=entry.name).first()
+    job = job or drafts.create_job(actor, drafts.NewJob(name=entry.name))
+    # An entry with nodes describes the job whole; one without changes only the keys it has.
+    given = entry.model_dump(exclude={"group", "nodes"}, exclude_unset=entry.nodes is None)
+    if entry.nodes is not None:
+        given["nodes"] = _node_specs(entry.nodes, job.graph)
+    try:
+        drafts.change_job(actor, job, drafts.Properties(**given), job.version)
+    except HeadraceError as error:
+        error.problems = [replace(one, place=_in_document(one.place)) for one in error.problems]
+        raise
+    if entry.group is not None:
+        with inside("group"):
+            group = _group_at(actor, entry.group) if entry.group else None
+        if group != job.group_id:
+            groups.move_job(actor, job, groups.JobMove(group=group))
+    return entry.name
+
+
+def _in_document(place: Place) -> Place:
+    """In YAML the keys of a config stand beside the node's own."""
+    return place[:2] + place[3:] if place[:1] + place[2:3] == ("nodes", "config") else place
+
+
+def _node_specs(entries: list[NodeEntry], old: Graph) -> list[drafts.NodeSpec]:
+    known = {node.name: UUID(node.key) for node in old.nodes}
+    keys = {entry.name: known.get(entry.name) or uuid4() for entry in entries}
+    specs = []
+    for index, entry in enumerate(entries):
+        with inside("nodes", index):
+            specs.append(_node_spec(entry, keys))
+    return specs
+
+
+def _node_spec(entry: NodeEntry, keys: Mapping[str, UUID]) -> drafts.NodeSpec:
+    config = entry.model_extra or {}
+    fields = node_type_named(entry.type).config_class.model_fields
+    config_keys = [field.alias or name for name, field in fields.items()]
+    for key in config:
+        if key not in config_keys:
+            raise Refused(unknown_key(key, [*config_keys, *NodeEntry.model_fields]), at=key)
+    for name in entry.after:
+        if name not in keys:
+            raise Refused(no_such_node(name), at="after")
+    x, y = entry.position or (None, None)
+    return drafts.NodeSpec(
+        **entry.model_dump(include={"name", "type", "skip", "retries"}),
+        key=keys[entry.name],
+        config=config if entry.configured or config else None,
+        after=[keys[name] for name in entry.after],
+        x=x,
+        y=y,
+    )
+
+
+def _group_at(actor: Actor, path: str) -> int | None:
+    """Makes the groups that are missing on the way."""
+    parent = None
+    for step in path.split(groups.SEPARATOR):
+        try:
+            new = parse(groups.NewGroup, {"name": step, "parent": parent})
+        except Refused as refusal:
+            raise Refused(refusal.message) from None
+        group = actor.space.job_groups.filter(parent=parent, name=new.name).first()
+        parent = (group or groups.create_group(actor, new)).pk
+    return parent
+
+
+def _apply_group(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
+    entry = parse(GroupEntry, {"name": data} if isinstance(data, str | int) else data)
+    _group_at(actor, entry.name)
+    return groups.SEPARATOR.join(step.strip() for step in entry.name.split(groups.SEPARATOR))
+
+
+def _export_groups(actor: Actor) -> list[dict[str, Any]]:
+    return [{"name": path} for path in groups.paths(actor.space).values()]
+
+
+SECTIONS = [
+    Section("groups", _apply_group, _export_groups),
+    Section("jobs", _apply_job, _export_jobs),
+]

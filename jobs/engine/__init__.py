@@ -1,0 +1,1 @@
+"""Executes runs. PostgreSQL holds all state; see docs/architecture.md."""

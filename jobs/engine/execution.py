@@ -1,0 +1,146 @@
+"""What a worker process does: claim attempts and execute them until none is due."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from django.db import Error as DatabaseError
+from django.db import InterfaceError, OperationalError, close_old_connections, connections
+
+from headrace.core.cancellation import Cancellation, Cancelled
+from headrace.core.errors import Forbidden, HeadraceError
+from headrace.core.messages import Message
+from headrace.spaces.access import Action, Actor, find_actor
+from headrace.warehouse import gates
+from headrace.warehouse.errors import GateClosed, WarehouseUnavailable
+from jobs import configs
+from jobs.context import NodeContext, Trial
+from jobs.engine import admission, transitions
+from jobs.engine.reporting import BufferedReporter
+from jobs.engine.transitions import Ending
+from jobs.models import Attempt, Kind, Run, Worker
+from jobs.node_types import node_type_named
+from jobs.states import State
+
+_REPORT_SECONDS = 0.25
+
+logger = logging.getLogger(__name__)
+
+
+def work(worker: Worker) -> None:
+    while attempt := transitions.claim(worker, os.getpid()):
+        execute(attempt)
+
+
+def execute(attempt: Attempt) -> None:
+    reporter = BufferedReporter(attempt)
+    cancellation = Cancellation()
+    with _attended(attempt, reporter, cancellation):
+        ending = _run_node(attempt, reporter, cancellation)
+    if ending.error:
+        ending = replace(ending, error=reporter.cleaned(ending.error))
+    while True:
+        try:
+            return settle(attempt, ending, reporter)
+        except (OperationalError, InterfaceError, WarehouseUnavailable) as error:
+            # The outcome must not be dropped, and cannot be known without the warehouse.
+            logger.warning("Waiting for the database to settle attempt %s: %s", attempt.pk, error)
+            connections.close_all()
+            time.sleep(1)
+
+
+def settle(attempt: Attempt, ending: Ending, reporter: BufferedReporter | None = None) -> None:
+    """Record the ending. Whatever went wrong, an attempt that left a receipt has succeeded."""
+    if ending.result is None:
+        receipt = gates.close_gate(attempt.node.receipt_key, attempt.pk)
+        ending = ending if receipt is None else Ending(State.SUCCEEDED, receipt)
+    with transitions.locked(attempt.node.run_id) as run:
+        if reporter and reporter.pending and transitions.is_running(attempt):
+            reporter.flush()
+        transitions.finish(run, attempt, ending)
+    if run.finished and run.queue_id:
+        admission.admit(run.queue_id)
+
+
+def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancellation) -> Ending:
+    run = attempt.node.run
+    node = attempt.node.definition
+    try:
+        gate = gates.open_gate(attempt.node.receipt_key, attempt.pk)
+        if gate.receipt is not None:
+            reporter.log(Message("An earlier attempt had already committed this node's work."))
+            return Ending(State.SUCCEEDED, gate.receipt)
+        # Checked after opening: the gate of a deleted run is gone, and no longer stops anyone.
+        if _must_stop(attempt):
+            raise Cancelled
+        context = NodeContext(
+            actor=_actor(run),
+            params=run.params,
+            trial=Trial(run.full_trial) if run.kind == Kind.TRIAL else None,
+            cancellation=cancellation,
+            report=reporter,
+            token=gate.token,
+        )
+        return Ending.success(node_type_named(node.type).run(configs.load(node), context))
+    except Exception as error:
+        if cancellation.requested or isinstance(error, Cancelled):
+            return Ending(State.CANCELLED, error=Cancelled().message)
+        if isinstance(error, GateClosed | WarehouseUnavailable):
+            return Ending(State.LOST, error=error.message)
+        if isinstance(error, HeadraceError):
+            return Ending(State.FAILED, error=error.message, line=error.problems[0].line)
+        logger.exception("Attempt %s failed unexpectedly", attempt.pk)
+        reason = f"{type(error).__name__}: {error}"
+        return Ending(State.FAILED, error=Message("Unexpected error: %(reason)s", reason=reason))
+
+
+def _actor(run: Run) -> Actor:
+    actor = find_actor(run.run_as_id, run.space.key)
+    if actor is None:
+        message = Message(
+            "The job runs as %(user)s, who is no longer an active member of this space.",
+            user=run.run_as,
+        )
+        raise Forbidden(message)
+    actor.require(Action.DEVELOP)
+    return actor
+
+
+def _must_stop(attempt: Attempt) -> bool:
+    """Its run was stopped, or it was given up on."""
+    return not Attempt.objects.filter(
+        pk=attempt.pk, state=State.RUNNING, node__run__stop_requested_at=None
+    ).exists()
+
+
+@contextmanager
+def _attended(
+    attempt: Attempt, reporter: BufferedReporter, cancellation: Cancellation
+) -> Iterator[None]:
+    """While the block runs, a thread stores its reports and passes a stop request on."""
+    done = threading.Event()
+
+    def attend() -> None:
+        while not done.wait(_REPORT_SECONDS):
+            try:
+                if _must_stop(attempt):
+                    cancellation.request()
+                elif reporter.pending:
+                    with transitions.locked(attempt.node.run_id):
+                        if transitions.is_running(attempt):
+                            reporter.flush()
+            except DatabaseError:
+                close_old_connections()
+        connections.close_all()
+
+    thread = threading.Thread(target=attend, name="attendant")
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,83 @@
+"""One pool's Celery worker, in a process forked by the supervisor."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from multiprocessing.synchronize import Event
+from typing import Any
+
+from celery import signals
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import close_old_connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+
+from headrace.celery import app
+from jobs.engine import execution, tick
+from jobs.engine.wakeups import TICK_TASK, WORK_TASK
+from jobs.models import Worker
+
+logger = logging.getLogger(__name__)
+
+
+def serve(worker: Worker, ready: Event) -> None:
+    os.setpgid(0, 0)  # so that the worker and all its processes can be ended at once
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    connection_created.connect(_bound_idle_transactions)
+    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's logging
+
+    app.task(name=WORK_TASK, typing=False)(lambda: _work(worker))
+    app.task(name=TICK_TASK)(_tick)
+    app.worker_main(
+        [
+            "--quiet",
+            "worker",
+            f"--queues={worker.pool}",
+            f"--concurrency={worker.processes}",
+            f"--hostname={worker.pool}.{worker.pk}@{worker.host}",
+            "--without-gossip",
+            "--without-heartbeat",
+            "--without-mingle",
+        ]
+    )
+
+
+def _work(worker: Worker) -> None:
+    close_old_connections()
+    try:
+        execution.work(worker)
+    except BaseException:
+        # The process may hold an attempt, whose lease is renewed for as long as it lives.
+        logger.exception("Ending this process, so that its attempt is given to another")
+        os._exit(os.EX_SOFTWARE)
+
+
+def _tick() -> None:
+    close_old_connections()
+    try:
+        tick.tick()
+    except DatabaseError as error:
+        logger.warning("The tick cannot reach the database: %s", error)
+
+
+def _end_with_supervisor() -> None:
+    """Nobody would renew the leases of an orphan's attempts."""
+    supervisor = multiprocessing.parent_process()
+    assert supervisor is not None
+    supervisor.join()
+    os.killpg(0, signal.SIGKILL)
+
+
+def _bound_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """A process that freezes while it holds a run's lock would hold it for ever."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "select set_config('idle_in_transaction_session_timeout', %s, false)",
+            [f"{settings.LEASE.total_seconds()}s"],
+        )

@@ -1,0 +1,42 @@
+"""What happens next in a run, as pure functions."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from jobs.graphs import Graph
+from jobs.states import ACTIVE, PASSED, UNFINISHED, State
+
+MAX_PARALLEL_NODES = 8
+MAX_LOSSES = 3
+
+
+def released(graph: Graph, states: Mapping[str, str]) -> dict[str, State]:
+    """The waiting nodes that wait no longer, each with its new state."""
+    changes: dict[str, State] = {}
+    room = MAX_PARALLEL_NODES - sum(state in ACTIVE for state in states.values())
+    for node in graph.in_order:
+        if states[node.key] != State.WAITING:
+            continue
+        upstream = [changes.get(key, states[key]) for key in node.after]
+        if any(state not in (*PASSED, *UNFINISHED) for state in upstream):
+            changes[node.key] = State.UPSTREAM_FAILED
+        elif all(state in PASSED for state in upstream):
+            if node.skip:
+                changes[node.key] = State.SKIPPED
+            elif room > 0:
+                changes[node.key] = State.QUEUED
+                room -= 1
+    return changes
+
+
+def outcome(states: Mapping[str, str], stop_requested: bool) -> State | None:
+    """How the run ends, or None while a node is unfinished."""
+    if any(state in UNFINISHED for state in states.values()):
+        return None
+    if all(state in PASSED for state in states.values()):
+        return State.SUCCEEDED
+    return State.CANCELLED if stop_requested else State.FAILED
+
+
+def pause_before(retry: int) -> timedelta:
+    return timedelta(seconds=retry)

@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db.models.functions import Now
+from django.http import HttpRequest, JsonResponse
+
+from jobs.models import Heartbeat, Worker
+from jobs.models.machinery import RUNS_POOL, TRIALS_POOL
+
+
+def healthz(request: HttpRequest) -> JsonResponse:
+    """A recent tick shows that beat, the broker and the system pool all work."""
+    try:
+        pools = set(Worker.working().values_list("pool", flat=True))
+        parts = {
+            "database": True,
+            "scheduler": Heartbeat.objects.filter(at__gt=Now() - settings.LEASE).exists(),
+            "workers": {RUNS_POOL, TRIALS_POOL} <= pools,
+        }
+    except DatabaseError:
+        parts = {"database": False}
+    return JsonResponse(parts, status=200 if all(parts.values()) else 503)

@@ -1,0 +1,66 @@
+"""What runs are executed with."""
+
+from django.conf import settings
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models.functions import Now
+from django.utils.translation import gettext_lazy as _
+
+RUNS_POOL = "runs"
+TRIALS_POOL = "trials"
+SYSTEM_POOL = "system"
+
+
+class Queue(models.Model):
+    """Lets a number of runs go at once, on the processes of one pool."""
+
+    DEFAULT = "default"
+
+    name = models.CharField(_("name"), max_length=100, unique=True)
+    slots = models.PositiveIntegerField(_("slots"), default=16, validators=[MinValueValidator(1)])
+    pool = models.SlugField(_("worker pool"), default=RUNS_POOL, db_index=False)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("queue")
+        verbose_name_plural = _("queues")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def default(cls) -> "Queue":
+        return cls.objects.get_or_create(name=cls.DEFAULT)[0]
+
+
+class Worker(models.Model):
+    """A Celery worker, as its supervisor last saw it."""
+
+    host = models.CharField(_("host"), max_length=255)
+    pool = models.SlugField(_("worker pool"), db_index=False)
+    processes = models.PositiveIntegerField(_("processes"))
+    ready = models.BooleanField(_("taking work"), default=False)
+    started_at = models.DateTimeField(_("started"), db_default=Now())
+    seen_at = models.DateTimeField(_("last seen"), db_default=Now())
+
+    class Meta:
+        ordering = ["host", "pool"]
+        verbose_name = _("worker")
+        verbose_name_plural = _("workers")
+
+    def __str__(self) -> str:
+        return f"{self.pool}@{self.host}"
+
+    @classmethod
+    def working(cls) -> models.QuerySet["Worker"]:
+        return cls.objects.filter(ready=True, seen_at__gt=Now() - settings.LEASE)
+
+
+class Heartbeat(models.Model):
+    """The one row that says when the tick last ran, and since when it has run without a gap."""
+
+    at = models.DateTimeField(db_default=Now())
+    steady_since = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return self.at.isoformat()

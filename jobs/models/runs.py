@@ -1,0 +1,199 @@
+"""What happened when a job ran. Only `engine.transitions` changes a state.
+
+Errors, reasons and log lines are stored `Message`s.
+"""
+
+import uuid
+from datetime import date
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from headrace.spaces.models import Space, User
+from jobs import parameters
+from jobs.graphs import Graph, Node
+from jobs.models.definitions import Job, Snapshot, snapshot_graph
+from jobs.models.machinery import Queue, Worker
+from jobs.states import ACTIVE, UNFINISHED, State
+
+
+class Kind(models.TextChoices):
+    MANUAL = "manual", _("Manual")
+    TRIAL = "trial", _("Trial")
+
+
+class Run(models.Model):
+    space = models.ForeignKey(
+        Space, models.PROTECT, "runs", db_index=False, verbose_name=_("space")
+    )
+    job = models.ForeignKey(Job, models.CASCADE, "runs", db_index=False, verbose_name=_("job"))
+    kind = models.CharField(_("kind"), max_length=16, choices=Kind)
+    state = models.CharField(_("state"), max_length=16, choices=State, default=State.QUEUED)
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, "runs", editable=False)
+    # A trial takes no slot, so it has no queue.
+    queue = models.ForeignKey(Queue, models.PROTECT, "runs", null=True, verbose_name=_("queue"))
+    pool = models.SlugField(_("worker pool"), db_index=False)
+    plan_time = models.DateTimeField(_("planned time"))
+    overrides = models.JSONField(default=dict, editable=False)
+    params = models.JSONField(_("parameters"), default=dict)
+    full_trial = models.BooleanField(default=False, editable=False)
+    run_as = models.ForeignKey(User, models.PROTECT, "+", verbose_name=_("runs as"))
+    started_by = models.ForeignKey(
+        User, models.PROTECT, "+", null=True, verbose_name=_("started by")
+    )
+    retries_used = models.PositiveSmallIntegerField(default=0, editable=False)
+    stop_requested_at = models.DateTimeField(null=True, editable=False)
+    waiting_for = models.JSONField(null=True, editable=False)
+    error = models.JSONField(null=True, editable=False)
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+    started_at = models.DateTimeField(_("started"), null=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [
+            models.Index(fields=["space", "-id"], name="runs_of_a_space"),
+            models.Index(fields=["job", "-id"], name="runs_of_a_job"),
+            models.Index(
+                fields=["queue", "state"], condition=Q(state__in=UNFINISHED), name="unfinished_runs"
+            ),
+            models.Index(fields=["finished_at"], condition=Q(kind="trial"), name="trials_by_age"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["job"],
+                condition=Q(state=State.RUNNING) & ~Q(kind=Kind.TRIAL),
+                name="one_running_run_of_a_job",
+            )
+        ]
+        verbose_name = _("run")
+        verbose_name_plural = _("runs")
+
+    def __str__(self) -> str:
+        return f"{self.job} #{self.pk}"
+
+    @property
+    def graph(self) -> Graph:
+        return snapshot_graph(self.snapshot_id)
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in UNFINISHED
+
+    @property
+    def stopping(self) -> bool:
+        return self.stop_requested_at is not None and not self.finished
+
+    @property
+    def business_date(self) -> date:
+        return parameters.business_date(self.plan_time, self.space.zone)
+
+
+class NodeRun(models.Model):
+    """`receipt_key` names its gate in the warehouse, and lasts through retries and resumes."""
+
+    run = models.ForeignKey(Run, models.CASCADE, "nodes", db_index=False)
+    key = models.CharField(max_length=36, editable=False)
+    name = models.CharField(_("name"), max_length=255)
+    state = models.CharField(_("state"), max_length=16, choices=State, default=State.WAITING)
+    receipt_key = models.UUIDField(default=uuid.uuid4, editable=False)
+    attempt_count = models.PositiveIntegerField(_("attempts"), default=0)
+    retries_used = models.PositiveSmallIntegerField(default=0, editable=False)
+    losses = models.PositiveSmallIntegerField(default=0, editable=False)
+    rows = models.BigIntegerField(_("rows"), null=True)
+    expected = models.BigIntegerField(null=True, editable=False)
+    rejected = models.BigIntegerField(_("rejected rows"), default=0)
+    outputs = models.JSONField(default=list, editable=False)
+    error = models.JSONField(null=True, editable=False)
+    error_line = models.PositiveIntegerField(null=True, editable=False)
+    started_at = models.DateTimeField(_("started"), null=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("run", "key", name="one_node_run_for_a_node")]
+        verbose_name = _("node")
+        verbose_name_plural = _("nodes")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def definition(self) -> Node:
+        return self.run.graph.by_key[self.key]
+
+
+class Attempt(models.Model):
+    """One try at a node. Its id is the generation of the node's gate."""
+
+    node = models.ForeignKey(NodeRun, models.CASCADE, "attempts")
+    number = models.PositiveIntegerField()
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    pool = models.SlugField(db_index=False)
+    due_at = models.DateTimeField()
+    # Not a constraint: a worker's row goes when it stops, and its attempts stay.
+    worker = models.ForeignKey(
+        Worker, models.DO_NOTHING, "+", null=True, db_constraint=False, db_index=False
+    )
+    host = models.CharField(max_length=255, blank=True)
+    pid = models.IntegerField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    error = models.JSONField(null=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["state", "pool", "due_at"],
+                condition=Q(state__in=ACTIVE),
+                name="active_attempts",
+            )
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["node"], condition=Q(state__in=ACTIVE), name="one_active_attempt_at_a_node"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.node} #{self.number}"
+
+    @property
+    def process(self) -> str:
+        return f"{self.host}:{self.pid}"
+
+
+class LogLine(models.Model):
+    """Written under the run's lock, so that ids are in commit order and serve as a cursor."""
+
+    run = models.ForeignKey(Run, models.CASCADE, "log", db_index=False)
+    node = models.CharField(max_length=255, blank=True)
+    at = models.DateTimeField(default=timezone.now)
+    level = models.CharField(max_length=8)
+    message = models.JSONField()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["run", "id"], name="log_of_a_run")]
+
+    def __str__(self) -> str:
+        return f"{self.at} {self.node}"
+
+
+class RejectedRow(models.Model):
+    """A bad row of the node's latest attempt. `fields` lists names with their values."""
+
+    node = models.ForeignKey(NodeRun, models.CASCADE, "rejections")
+    fields = models.JSONField()
+    column = models.CharField(max_length=255, blank=True)
+    reason = models.JSONField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.node} {self.column}"

@@ -1,0 +1,56 @@
+"""Which jobs use which sources and tables."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from headrace.spaces.models import Resource
+from headrace.spaces.registry import Link
+from jobs import configs
+from jobs.graphs import Graph
+from jobs.models import Job, Reference
+from jobs.node_types import Scope, Use
+
+Uses = dict[str, set[Use]]
+
+
+def changed_uses(old: Graph, new: Graph, scope: Scope) -> Uses:
+    """By node key, what is used by each node that differs. A removed node uses nothing."""
+    uses: Uses = {key: set() for key in old.by_key.keys() - new.by_key.keys()}
+    for node in new.nodes:
+        earlier = old.by_key.get(node.key)
+        if earlier is None or earlier.config != node.config or old.params != new.params:
+            uses[node.key] = configs.uses(node, scope)
+    return uses
+
+
+def record(job: Job, uses: Uses) -> None:
+    names = {(use.kind, use.name) for used in uses.values() for use in used}
+    resources = {name: Resource.named(job.space, *name) for name in sorted(names)}
+    job.references.filter(submitted=False, node_key__in=uses).delete()
+    Reference.objects.bulk_create(
+        Reference(
+            job=job,
+            submitted=False,
+            node_key=key,
+            resource=resources[use.kind, use.name],
+            writes=use.writes,
+        )
+        for key, used in uses.items()
+        for use in used
+    )
+
+
+def submit(job: Job) -> None:
+    """The draft has become the latest revision."""
+    job.references.filter(submitted=True).delete()
+    rows = job.references.values("node_key", "resource_id", "writes")
+    Reference.objects.bulk_create(Reference(job=job, submitted=True, **row) for row in rows)
+
+
+def jobs_using(resource: Resource) -> Iterator[Link]:
+    writers = set(resource.references.filter(writes=True).values_list("job", flat=True))
+    jobs = Job.objects.filter(pk__in=resource.references.values("job")).order_by("name")
+    for job in jobs.select_related("space").defer("draft"):
+        detail = _("Writes it") if job.pk in writers else _("Reads it")
+        yield Link("job", job.name, job.get_absolute_url(), detail)

@@ -1,0 +1,29 @@
+import io
+
+import pytest
+from django.core.management import call_command
+
+
+def test_the_openapi_schema_is_valid_and_complete(stores):
+    schema = io.StringIO()
+    call_command("spectacular", "--validate", "--fail-on-warn", stdout=schema)
+    assert "/api/v1/spaces/{space}/jobs/{id}/runs/" in schema.getvalue()
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["{", "[]", "null", '{"name": "a\\u0000"}', '{"name": "\\ud800"}', "[" * 100_000],
+    ids=lambda body: body[:20],
+)
+def test_a_malformed_body_is_a_refusal(api, body):
+    reply = api.post("jobs/", body, content_type="application/json")
+    assert reply.status_code == 400
+    assert reply.json().keys() == {"detail", "problems"}
+
+
+@pytest.mark.parametrize(
+    "query", ["jobs/?name=%00", "runs/?job=x", "runs/?state=x", "runs/?job=1e99"]
+)
+def test_a_malformed_query_is_no_server_error(api, query):
+    reply = api.get(query)
+    assert reply.status_code == 400 or reply.json()["count"] == 0
