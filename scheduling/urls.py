@@ -1,7 +1,10 @@
 from django.urls import path
 
 from scheduling.home import Home
+from scheduling.runs import RunList, RunPage
 
 urlpatterns = [
     path("", Home.as_view(), name="space-home"),
+    path("runs/", RunList.as_view(), name="run-list"),
+    path("runs/<int:pk>/", RunPage.as_view(), name="run-detail"),
 ]

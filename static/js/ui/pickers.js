@@ -21,7 +21,7 @@ export function picker(select, { options, value, placeholder, create = false, on
     refreshThrottle: 0,
     create,
     createOnBlur: create,
-    plugins: select.multiple ? { remove_button: { title: gettext("Remove") } } : {},
+    plugins: select.multiple || "clearable" in select.dataset ? { remove_button: { title: gettext("Remove") } } : {},
     render,
     ...(placeholder && { placeholder }),
     onChange,

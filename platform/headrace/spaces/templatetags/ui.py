@@ -12,9 +12,11 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from headrace.spaces.language import say_stored
 from headrace.spaces.models import Space, User
 
 register = template.Library()
+register.filter("said", say_stored)
 
 _GREY, _BLUE, _GREEN, _RED, _AMBER = "#5f707a", "#1864ab", "#237a3b", "#c92a2a", "#a85708"
 _STATES = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OrderBy, Q, QuerySet
 from django.views.generic import TemplateView
 
 from headrace.spaces.pages import SpacePage
@@ -48,8 +48,9 @@ class ListPage(SpacePage, TemplateView):
         return condition
 
     def _sorted(self, rows: QuerySet[Any], sort: str) -> QuerySet[Any]:
+        name, descending = self.sorts[sort.removeprefix("-")], sort.startswith("-")
         # The key breaks ties, so that no row shows on two pages or on none.
-        field = F(self.sorts[sort.removeprefix("-")])
-        if sort.startswith("-"):
-            return rows.order_by(field.desc(nulls_last=True), "-pk")
-        return rows.order_by(field.asc(nulls_last=True), "pk")
+        key = "-pk" if descending else "pk"
+        if name == "pk":  # NULLS LAST would keep PostgreSQL from reading it off an index
+            return rows.order_by(key)
+        return rows.order_by(OrderBy(F(name), descending, nulls_last=True), key)
