@@ -1,6 +1,6 @@
+import { rerun, resume } from "../runs/actions.js";
 import { refreshList } from "../ui/lists.js";
 import { toast } from "../ui/toasts.js";
-import { rerun, resume } from "./repeat.js";
 
 document.addEventListener("click", async (event) => {
   const control = event.target.closest("#list [data-action]");
