@@ -81,7 +81,7 @@ class Ward:
         if stalled and self._worker.ready:
             logger.warning("Worker %s takes no work", self._worker)
         self._worker.ready = self._ready.is_set() and not stalled
-        self._worker.seen_at = Now()  # type: ignore[assignment]
+        self._worker.seen_at = Now()
         self._worker.save()
         return not stalled or bool(attempts)
 

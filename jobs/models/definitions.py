@@ -87,7 +87,7 @@ class Snapshot(models.Model):
     def of(cls, graph: Graph) -> "Snapshot":
         snapshot = cls(graph.digest, graph.to_json())
         # Updating locks the row, so that it is not swept away as unused before we commit.
-        cls.objects.bulk_create(
+        Snapshot.objects.bulk_create(
             [snapshot], update_conflicts=True, unique_fields=["digest"], update_fields=["content"]
         )
         return snapshot
