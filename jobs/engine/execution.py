@@ -85,7 +85,12 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
             report=reporter,
             token=gate.token,
         )
-        return Ending.success(node_type_named(node.type).run(configs.load(node), context))
+        started = time.monotonic()
+        reporter.log(Message("Started as %(user)s.", user=context.actor.user))
+        result = node_type_named(node.type).run(configs.load(node), context)
+        seconds = f"{time.monotonic() - started:.2f}"
+        reporter.log(Message("Succeeded in %(seconds)s s.", seconds=seconds))
+        return Ending.success(result)
     except Exception as error:
         if cancellation.requested or isinstance(error, Cancelled):
             return Ending(State.CANCELLED, error=Cancelled().message)

@@ -17,6 +17,10 @@ MAX_VALUES = 1_000_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _MERGE_KEY = "<<"
+_LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+_PARAMETER = re.compile(r"\s+#\{")
+_CUT_AT_PARAMETER = Message("YAML takes #{ after a space for a comment. Put this text in quotes.")
+_FULL_WIDTH_COLON = Message("Write a plain colon and a space after a key, not the full-width ：.")
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class _Reader:
 
     def __init__(self, text: str) -> None:
         self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._source = _LINE_BREAK.split(text)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         self._lines: dict[Place, int] = {}
@@ -107,6 +112,9 @@ class _Reader:
             self._blocks.add(place)
         if event.style:
             return text
+        end = event.end_mark
+        if _PARAMETER.match("".join(self._source[end.line : end.line + 1]), end.column):
+            raise Refused(_CUT_AT_PARAMETER, at=place, line=end.line + 1)
         return int(text) if _WHOLE_NUMBER.fullmatch(text) else _WORDS.get(text.lower(), text)
 
     def _mapping(self, place: Place) -> dict[str, Any]:
@@ -159,7 +167,7 @@ def _not_yaml(reason: object) -> Message:
 
 def _malformed(text: str, error: yaml.MarkedYAMLError) -> Refused:
     # The parser's own text quotes the line, which may hold a password.
-    lines = text.splitlines()
+    lines = _LINE_BREAK.split(text)
     marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
     for number in marks:
         line = lines[number] if number < len(lines) else ""
@@ -169,9 +177,6 @@ def _malformed(text: str, error: yaml.MarkedYAMLError) -> Refused:
             return Refused(_FULL_WIDTH_COLON, line=number + 1)
     reason = " ".join(filter(None, (error.problem, error.context)))
     return Refused(_not_yaml(reason), line=marks[0] + 1 if marks else None)
-
-
-_FULL_WIDTH_COLON = Message("Write a plain colon and a space after a key, not the full-width ：.")
 
 
 class _Dumper(yaml.SafeDumper):
