@@ -3,7 +3,7 @@
 import { yamlEditor } from "../code/yaml.js";
 import { api, ApiError } from "../ui/api.js";
 import { element, emptyState, notice, spinner, whileBusy } from "../ui/dom.js";
-import { field, readForm } from "../ui/forms.js";
+import { field, readForm, showProblems } from "../ui/forms.js";
 import { may } from "../ui/page.js";
 import { confirmDiscard, guardUnsaved } from "../ui/unsaved.js";
 import { differing, renderChanges } from "./changes.js";
@@ -23,9 +23,13 @@ const editor = await yamlEditor(part("document"), {
   changed: () => may("develop") && documentChanged(),
 });
 
+function variablesIn(text) {
+  return [...text.matchAll(PASSWORD_VARIABLE)].map((match) => match[1]);
+}
+
 /** A browser has no environment, so the variables that the document names are asked for. */
 function askForPasswords() {
-  const names = new Set([...editor.text.matchAll(PASSWORD_VARIABLE)].map((match) => match[1]));
+  const names = new Set(variablesIn(editor.text));
   for (const name of names) {
     if (!passwordFields.has(name)) passwordFields.set(name, field({ label: name, name, type: "password", autocomplete: "new-password" }));
   }
@@ -51,11 +55,21 @@ function documentChanged() {
   forgetPreview();
 }
 
+/** Repeats a problem with a `password_env` beside the field that stands in for that variable. */
+function besidePasswords(problems) {
+  const lines = editor.text.split("\n");
+  return problems
+    .filter(({ place }) => place?.endsWith(".password_env"))
+    .flatMap(({ line }) => variablesIn(lines[line - 1] ?? ""))
+    .map((place) => ({ place, message: gettext("Enter this password.") }));
+}
+
 function showRefusal(error) {
   if (!(error instanceof ApiError)) throw error;
   const problems = error.problems.length ? error.problems : [{ message: error.detail }];
   const atLines = problems.filter(({ line }) => line);
   editor.showProblems(atLines);
+  showProblems(part("passwords"), besidePasswords(atLines));
   part("changes").replaceChildren(
     notice(
       "danger",
