@@ -10,6 +10,7 @@ import psutil
 import pytest
 import requests
 
+from headrace.cli.client import Client
 from headrace.local.home import Home
 from headrace.local.processes import free_port, on_parent_death
 from tests.support import PASSWORD, wait_until
@@ -39,11 +40,9 @@ class Installation:
         self.log = folder / "up.log"
         self.process = None
 
-    def launch(self, *options, command="up"):
+    def launch(self, *options):
         with self.log.open("w") as log:
-            self.process = self.spawn(
-                command, f"--port={self.port}", *options, stdout=log, stderr=log
-            )
+            self.process = self.spawn("up", f"--port={self.port}", *options, stdout=log, stderr=log)
         return self
 
     def wait_until_ready(self):
@@ -68,6 +67,10 @@ class Installation:
         with suppress(requests.RequestException):
             return requests.get(f"{self.url}/healthz", timeout=10).ok
         return False
+
+    def client(self):
+        """The REST API of the space `default`, as the administrator."""
+        return Client(self.url, self.home.secrets.read()["token"], None, local=True)
 
     def processes(self, service=""):
         """Those of web, worker, scheduler, postgres or broker, else all; the oldest first."""
@@ -113,15 +116,6 @@ def live(stores, tmp_path_factory):
         tmp_path_factory.mktemp("live"), {**os.environ, "HEADRACE_ADMIN_PASSWORD": PASSWORD}
     )
     try:
-        from django.core.management import get_commands  # TEMPORARY
-
-        if "worker" not in get_commands():  # TEMPORARY
-            installation.launch(command="web")
-            wait_until(
-                lambda: subprocess.run(["curl", "-so/dev/null", installation.url]).returncode == 0
-            )
-            yield installation
-            return
         yield installation.start()
     finally:
         installation.stop()

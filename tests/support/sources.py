@@ -8,6 +8,7 @@ import pytest
 
 from headrace.local.processes import LOOPBACK
 from tests.support import mysql
+from tests.support.pausing import PausingSource
 from tests.support.spaces import run_on_postgres
 
 
@@ -51,6 +52,13 @@ def postgres_source(stores):
     )
     yield source
     run_on_postgres(server, f"drop database if exists {source.database} with (force)")
+
+
+@pytest.fixture
+def pausing_source(postgres_source):
+    source = PausingSource(postgres_source)
+    yield source
+    source.release()
 
 
 @pytest.fixture(scope="session")

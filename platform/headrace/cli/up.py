@@ -4,7 +4,10 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from threading import Thread
 
+from headrace.cli.demo import Demo
+from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
 from headrace.local.home import Home
 from headrace.local.instance import Instance
@@ -17,9 +20,22 @@ def up(arguments: Namespace) -> None:
     instance = Instance(home, arguments.host, arguments.port)
     tell(Message("Starting Headrace in %(path)s", path=home.path), sys.stderr)
     with suppress(KeyboardInterrupt), instance.running():
+        if arguments.demo:
+            # In a thread, so that a process that dies meanwhile is still started again.
+            adding = Thread(target=_add_demo, args=[home, instance.url], daemon=True)
+            adding.start()
+            while adding.is_alive():
+                instance.tend()
         _greet(home, instance.url)
         while True:
             instance.tend()
+
+
+def _add_demo(home: Home, url: str) -> None:
+    try:
+        Demo(home, url).add()
+    except HeadraceError as error:
+        tell(Message("The demo could not be added: %(reason)s", reason=error), sys.stderr)
 
 
 def _greet(home: Home, url: str) -> None:

@@ -39,7 +39,6 @@ class Instance:
         self._reachable_host = LOOPBACK if host in ("0.0.0.0", "::") else host
         self._services: list[Service] = []
         self._restarts: dict[Service, tuple[float, float]] = {}
-        # Secrets stay out of the children's environment too: they read them from the home.
         self._environment = {
             "DJANGO_SETTINGS_MODULE": "headrace.settings",
             **os.environ,
@@ -96,7 +95,7 @@ class Instance:
             message = Message(
                 "Headrace cannot listen on %(address)s: %(reason)s. Choose another with --port.",
                 address=address(self.host, self.port),
-                reason=os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror,
+                reason=str(error.strerror).partition(" (")[0],
             )
             raise HeadraceError(message) from None
 

@@ -1,0 +1,168 @@
+# The jobs run once, in this order. The source is added beside this, with its address.
+headrace: 1
+
+tables:
+  - {name: stg.shop_orders, like: {source: sample_shop, table: orders}}
+  - {name: dim.shop_customers, like: {source: sample_shop, table: customers}}
+  - {name: dim.shop_products, like: {source: sample_shop, table: products}}
+  - name: stg.shop_reviews
+    comment: Reviews that have a rating
+    columns:
+      id: integer
+      product_id: integer
+      rating: {type: integer, nullable: false}
+      remark: text
+    primary_key: [id]
+  - name: dwd.shop_order_lines
+    comment: Paid orders with their customer and product
+    columns:
+      order_id: bigint
+      day: date
+      customer_id: integer
+      region: text
+      category: text
+      amount: numeric(12,2)
+    primary_key: [order_id]
+  - name: dws.shop_region_sales
+    comment: Sales for each day and region
+    columns: {day: date, region: text, orders: bigint, revenue: "numeric(14,2)"}
+    primary_key: [day, region]
+  - name: dws.shop_category_sales
+    comment: Sales for each day and category
+    columns: {day: date, category: text, orders: bigint, revenue: "numeric(14,2)"}
+    primary_key: [day, category]
+  - name: ads.shop_daily_report
+    comment: One row for each day
+    columns: {day: date, orders: bigint, revenue: "numeric(14,2)", top_category: text}
+    primary_key: [day]
+  - name: ads.shop_customer_value
+    comment: What each customer has spent
+    columns: {customer_id: integer, name: text, spent: "numeric(14,2)", last_order_on: date}
+    primary_key: [customer_id]
+  - name: ads.shop_product_ratings
+    comment: The average rating of each product
+    columns: {product: text, reviews: bigint, rating: "numeric(3,2)"}
+    primary_key: [product]
+
+jobs:
+  - name: shop_daily_sales
+    group: Sample shop/Sales
+    description: Loads the shop, then reports sales by region and category up to the business date.
+    tags: [demo, daily]
+    params: {bizdate: "{yyyy-MM-dd}", today: "[yyyy-MM-dd]"}
+    nodes:
+      - name: import_orders
+        type: table_import
+        source: sample_shop
+        table: orders
+        target: stg.shop_orders
+        filter: "created_at < '#{today}'"
+        mode: overwrite
+        concurrency: 2
+      - name: import_customers
+        type: table_import
+        source: sample_shop
+        table: customers
+        target: dim.shop_customers
+        mode: overwrite
+      - name: import_products
+        type: table_import
+        source: sample_shop
+        table: products
+        target: dim.shop_products
+        mode: upsert
+      - name: order_lines
+        type: sql
+        after: [import_orders, import_customers, import_products]
+        script: |
+          truncate dwd.shop_order_lines;
+
+          insert into dwd.shop_order_lines
+          select o.id, o.created_at::date, c.id, c.region, p.category, o.amount
+          from stg.shop_orders o
+          join dim.shop_customers c on c.id = o.customer_id
+          join dim.shop_products p on p.id = o.product_id
+          where o.status = 'paid';
+      - name: sales_by_region
+        type: sql
+        after: [order_lines]
+        script: |
+          truncate dws.shop_region_sales;
+
+          insert into dws.shop_region_sales
+          select day, region, count(*), sum(amount)
+          from dwd.shop_order_lines
+          group by day, region;
+      - name: sales_by_category
+        type: sql
+        after: [order_lines]
+        script: |
+          truncate dws.shop_category_sales;
+
+          insert into dws.shop_category_sales
+          select day, category, count(*), sum(amount)
+          from dwd.shop_order_lines
+          group by day, category;
+      - name: daily_report
+        type: sql
+        after: [sales_by_region, sales_by_category]
+        script: |
+          delete from ads.shop_daily_report where day <= '#{bizdate}';
+
+          insert into ads.shop_daily_report
+          select r.day, sum(r.orders), sum(r.revenue),
+                 (select c.category from dws.shop_category_sales c
+                  where c.day = r.day order by c.revenue desc limit 1)
+          from dws.shop_region_sales r
+          where r.day <= '#{bizdate}'
+          group by r.day;
+
+          select * from ads.shop_daily_report order by day desc limit 7;
+
+  - name: shop_customer_value
+    group: Sample shop/Customers
+    description: Keeps each customer's total up to date with MERGE.
+    tags: [demo]
+    nodes:
+      - name: merge_totals
+        type: sql
+        script: |
+          merge into ads.shop_customer_value v
+          using (
+            select c.id, c.name, sum(l.amount) as spent, max(l.day) as last_order_on
+            from dwd.shop_order_lines l
+            join dim.shop_customers c on c.id = l.customer_id
+            group by c.id, c.name
+          ) t on t.id = v.customer_id
+          when matched then update set spent = t.spent, last_order_on = t.last_order_on
+          when not matched then insert values (t.id, t.name, t.spent, t.last_order_on);
+      - name: best_customers
+        type: sql
+        after: [merge_totals]
+        script: |
+          select * from ads.shop_customer_value order by spent desc limit 10;
+
+  - name: shop_product_ratings
+    group: Sample shop/Customers
+    description: Maps fields by hand, and sets aside the reviews that have no rating.
+    tags: [demo]
+    nodes:
+      - name: import_reviews
+        type: table_import
+        source: sample_shop
+        table: reviews
+        target: stg.shop_reviews
+        mode: overwrite
+        max_bad_rows: 20
+        mapping: {id: id, product_id: product_id, rating: stars, remark: remark}
+      - name: rate_products
+        type: sql
+        after: [import_reviews]
+        script: |
+          truncate ads.shop_product_ratings;
+
+          insert into ads.shop_product_ratings
+          select p.name, count(*), round(avg(r.rating), 2)
+          from stg.shop_reviews r
+          join dim.shop_products p on p.id = r.product_id
+          group by p.name;

@@ -1,0 +1,165 @@
+"""Processes are killed and frozen under a running job. No run is lost and no row doubled."""
+
+import secrets
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+import redis
+
+from tests.support import wait_until
+from tests.support.instances import Installation, bare_environment
+from tests.support.pausing import ROWS
+from tests.support.spaces import run_on_postgres
+
+
+@pytest.fixture(scope="module")
+def installation(tmp_path_factory):
+    environment = bare_environment() | {"HEADRACE_LEASE_SECONDS": "3"}
+    installation = Installation(tmp_path_factory.mktemp("faults"), environment)
+    try:
+        yield installation.start()
+    finally:
+        installation.stop()
+
+
+class Append:
+    """A run that has written part of its rows, and waits for the rest."""
+
+    def __init__(self, installation, source):
+        self.installation = installation
+        self.source = source
+        self.name = f"events_{secrets.token_hex(4)}"
+        wait_until(installation.healthy)
+        client = installation.client()
+        client.post("apply/", document=source.document(self.name))
+        self.run_id = client.post(f"jobs/{client.job(self.name)['id']}/runs/")["id"]
+        source.wait_for_a_reader()
+        written = "select from pg_stat_progress_copy where tuples_processed > 0"
+        wait_until(lambda: self._in_warehouse(written))
+
+    def watch(self):
+        return self.installation.client().get(f"runs/{self.run_id}/watch/")
+
+    def attempts(self):
+        return self.watch()["nodes"][0]["attempts"]
+
+    def worker(self):
+        return psutil.Process(int(self.attempts()[-1]["worker"].rpartition(":")[2]))
+
+    def rows(self):
+        """How many there are, and how many different ones."""
+        table = f"default_stg.{self.name}"
+        return self._in_warehouse(f"select count(*), count(distinct id) from {table}")[0]
+
+    def finish(self):
+        """Let the source go on. Return the attempts' states, once each row is there once."""
+        self.source.release()
+        wait_until(self.installation.healthy)
+        wait_until(lambda: self.watch()["run"]["finished"])
+        self.source.wait_until_unread()
+        run = self.watch()["run"]
+        assert run["state"] == "succeeded", run
+        assert run["nodes"]["pull"]["rows"] == ROWS
+        assert self.rows() == (ROWS, ROWS)
+        return [attempt["state"] for attempt in self.attempts()]
+
+    def _in_warehouse(self, query):
+        return run_on_postgres(self.installation.home.running.read()["warehouse_url"], query)
+
+
+@pytest.fixture
+def append(installation, pausing_source):
+    return Append(installation, pausing_source)
+
+
+def each(processes, action):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            action(process)
+
+
+@contextmanager
+def frozen(processes):
+    each(processes, psutil.Process.suspend)
+    try:
+        yield
+    finally:
+        each(processes, psutil.Process.resume)
+
+
+def kill_and_see_replaced(installation, service):
+    """Kill its first process only. The others are left for `up` to clear away."""
+    old = installation.processes(service)
+    old[0].kill()
+    wait_until(lambda: (new := installation.processes(service)) and not set(new) & set(old))
+
+
+def test_killing_the_worker_in_the_middle_of_an_append_gives_each_row_once(append):
+    append.worker().kill()
+    wait_until(lambda: append.attempts()[0]["state"] == "lost")
+    assert append.rows() == (0, 0)
+    assert append.finish() == ["lost", "succeeded"]
+
+
+def test_killing_the_workers_supervisor_gives_each_row_once(installation, append):
+    kill_and_see_replaced(installation, "worker")
+    assert append.finish() == ["lost", "succeeded"]
+
+
+def test_a_worker_frozen_past_its_lease_cannot_commit_when_it_wakes(append):
+    sleeper = append.worker()
+    with frozen([sleeper]):
+        wait_until(lambda: [one["state"] for one in append.attempts()] == ["lost", "running"])
+        assert append.worker() != sleeper
+    assert append.finish() == ["lost", "succeeded"]
+
+
+def test_a_message_delivered_again_starts_no_second_attempt(installation, append):
+    again = "from jobs.engine.wakeups import wake; wake('runs', 3)"
+    installation.command("manage", "shell", "--command", again)
+    with redis.Redis.from_url(installation.home.running.read()["broker_url"]) as broker:
+        wait_until(lambda: broker.llen("runs") == 0)
+    assert append.finish() == ["succeeded"]
+
+
+def test_five_queued_runs_finish_once_after_redis_restarts_empty(installation):
+    client = installation.client()
+    client.post(
+        "apply/",
+        document="""
+            headrace: 1
+            tables: [{name: stg.marks, columns: {mark: integer}}]
+            jobs:
+              - name: mark
+                params: {mark: "0"}
+                nodes: [{name: add, type: sql, script: "insert into stg.marks values (#{mark})"}]
+        """,
+    )
+    path = f"jobs/{client.job('mark')['id']}/runs/"
+    with frozen(installation.processes("worker")):
+        runs = [client.post(path, params={"mark": str(mark)})["id"] for mark in range(5)]
+        kill_and_see_replaced(installation, "broker")
+    wait_until(lambda: all(client.get(f"runs/{run}/")["finished"] for run in runs))
+    marks = installation.command("sql", "select mark from stg.marks order by 1").stdout
+    assert marks.split() == ["mark", "0", "1", "2", "3", "4"]
+
+
+def test_a_run_does_not_notice_the_web_server_and_scheduler_dying(installation, append):
+    kill_and_see_replaced(installation, "web")
+    kill_and_see_replaced(installation, "scheduler")
+    assert append.finish() == ["succeeded"]
+
+
+def test_killing_postgresql_in_the_middle_of_an_append_gives_each_row_once(installation, append):
+    kill_and_see_replaced(installation, "postgres")
+    assert append.finish()[-1] == "succeeded"
+
+
+def test_after_everything_is_killed_up_finishes_the_run(installation, append):
+    everything = [psutil.Process(installation.process.pid), *installation.processes()]
+    each(everything, psutil.Process.suspend)  # so that none of them sees the others die
+    each(everything, psutil.Process.kill)
+    installation.process.wait()
+    installation.start()
+    assert append.finish() == ["lost", "succeeded"]
