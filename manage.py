@@ -1,11 +1,7 @@
 #!/usr/bin/env python
 """Django's command line, the same as `headrace manage`."""
 
-import os
-import sys
-
-from django.core.management import execute_from_command_line
+from headrace.local.manage import main
 
 if __name__ == "__main__":
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "headrace.settings")
-    execute_from_command_line(sys.argv)
+    main("manage.py")

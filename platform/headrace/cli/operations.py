@@ -8,8 +8,6 @@ from headrace.local.configuration import chosen_zone, load_configuration
 from headrace.local.processes import python
 from headrace.local.web import web_command
 
-_NEED_NO_SERVER = {"help", "--help", "-h", "version", "--version"}
-
 
 def web(arguments: Namespace) -> None:
     _require_configuration()
@@ -17,12 +15,11 @@ def web(arguments: Namespace) -> None:
 
 
 def django(arguments: Namespace) -> None:
-    words = (
-        arguments.rest if arguments.command == "manage" else [arguments.command, *arguments.rest]
-    )
-    if words and _NEED_NO_SERVER.isdisjoint(words):
+    if arguments.command == "manage":
+        _become(python("headrace.local.manage", *arguments.rest))
+    if {"-h", "--help"}.isdisjoint(arguments.rest):
         _require_configuration()
-    _become(python("django", *words))
+    _become(python("headrace.local.manage", arguments.command, *arguments.rest))
 
 
 def _require_configuration() -> None:
@@ -31,5 +28,4 @@ def _require_configuration() -> None:
 
 
 def _become(command: list[str]) -> NoReturn:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "headrace.settings")
     os.execv(command[0], command)

@@ -40,11 +40,11 @@ class Broker(Service):
             f"requirepass {home.secrets.read()['broker_password']}\n"
             'save ""\n'
             "maxmemory-policy noeviction\n"
-            f'proc-title-template "{{title}} {tag}"\n'
+            "set-proc-title no\n"  # it would overwrite the tag
         )
         super().__init__(
             "Redis",
-            [program, "-"],
+            [program, "-", "--syslog-ident", tag],
             tag=tag,
             log=home.logs / "broker.log",
             stdin=settings,

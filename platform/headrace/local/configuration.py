@@ -12,7 +12,7 @@ from headrace.core.messages import Message
 from headrace.local.home import Home
 
 # Django wants a database even for commands that use none. No server can have this socket folder.
-NOWHERE = "postgresql://%2Fdev%2Fnull/headrace"
+NOWHERE = "postgresql:///headrace?host=/dev/null"
 
 
 @dataclass(frozen=True, repr=False)

@@ -28,6 +28,7 @@ from headrace.local.web import address, web_command
 
 TEND_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 30
+HEALTHY_SECONDS = 300
 _SERVICES = ["first-run", "web", "worker", "scheduler", "broker", "postgres"]
 
 
@@ -122,7 +123,10 @@ class Instance:
         ]
 
     def _wait_until_healthy(self) -> None:
+        deadline = time.monotonic() + HEALTHY_SECONDS
         while not self._healthy():
+            if time.monotonic() > deadline:
+                raise HeadraceError(Message("The workers or the scheduler did not come up."))
             for service in self._services:
                 if not service.running:
                     raise service.failure()
