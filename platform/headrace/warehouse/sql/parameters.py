@@ -75,7 +75,9 @@ def _read_again(tokens: Sequence[Token], texts: Sequence[str], dialect: Dialect)
         while left > 0:
             piece = next(fresh)
             left -= len(piece.text)
-            bound.append(piece._replace(line=token.line, last_line=token.last_line))
+            bound.append(
+                Token(piece.kind, piece.text, token.line, token.last_line, text != token.text)
+            )
         if left < 0:
             raise Refused(
                 Message(
@@ -190,9 +192,9 @@ class _Binder:
                 raise Refused(
                     Message(
                         "%(text)s is a name, so a parameter in it may hold only letters, digits "
-                        "and _. This one holds %(value)s",
+                        "and _. This one holds %(value)s.",
                         text=token.text[:80],
-                        value=value[:80],
+                        value=repr(value[:80]),
                     ),
                     line=token.line,
                 )

@@ -10,6 +10,7 @@ from headrace.warehouse.sql.tokens import Kind, Token
 
 MAX_NESTING = 50
 
+_CODE = {Kind.WORD, Kind.TEMPLATE, Kind.MARK}
 _CLOSING = {"(": ")", "[": "]"}
 _LOOKS_LIKE = {"‘": "'", "’": "'", "“": '"', "”": '"', "。": ".", "、": ",", "【": "[", "】": "]"}
 _LOOKS_LIKE |= dict.fromkeys("–—−", "-")
@@ -20,7 +21,7 @@ _ODD = re.compile(r"(?<=[^\W\x00-\x7f])（\w+）|(?P<odd>[^\w\x20-\x7e])")
 def check_characters(tokens: Iterable[Token]) -> None:
     """Servers take any character beyond ASCII for a letter, so `a，b` would be one name."""
     for token in tokens:
-        if token.kind not in (Kind.WORD, Kind.TEMPLATE, Kind.MARK):
+        if token.kind not in _CODE or not _ODD.search(token.text):
             continue
         for found in _ODD.finditer(token.text):
             if found["odd"] and (message := _complaint(found["odd"])):

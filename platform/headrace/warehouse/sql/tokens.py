@@ -34,7 +34,8 @@ class Kind(StrEnum):
     MARK = auto()
 
 
-STRINGS = {Kind.STRING, Kind.ESCAPE_STRING, Kind.UNICODE_STRING, Kind.DOLLAR_STRING}
+_KINDS = {kind.value: kind for kind in Kind}
+_INSIGNIFICANT = {Kind.SPACE, Kind.COMMENT}
 _FOLD = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -45,6 +46,7 @@ class Token(NamedTuple):
     text: str
     line: int
     last_line: int
+    from_parameter: bool = False
 
     @property
     def word(self) -> str:
@@ -58,7 +60,7 @@ class Token(NamedTuple):
 
     @property
     def significant(self) -> bool:
-        return self.kind is not Kind.SPACE and self.kind is not Kind.COMMENT
+        return self.kind not in _INSIGNIFICANT
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ _PLAIN = r"'(?:[^']++|'')*+'"
 _ESCAPED = r"'(?:[^'\\]++|\\.|'')*+'"
 _SHARED = {
     "space": r"[ \t\n\r\f\v]++",
-    "template": rf"{_NAME_PART}*+(?:#\{{\w+\}}{_NAME_PART}*+)++",
+    # Looking behind keeps a long run such as 1$1$1$ from being scanned again at each token.
+    "template": rf"(?:(?<!{_NAME_PART}){_NAME_PART}*+)?(?:#\{{\w+\}}{_NAME_PART}*+)++",
     "bad_parameter": r"[#$]\{[^}\n]{0,40}\}?",
     "number": r"(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?",
     "word": rf"[{_LETTER}]{_NAME_PART}*+",
@@ -159,7 +162,7 @@ def tokenize(text: str, dialect: Dialect) -> Iterator[Token]:
                 line=line,
             )
         last_line = line + text.count("\n", position, end)
-        yield Token(Kind(rule), text[position:end], line, last_line)
+        yield Token(_KINDS[rule], text[position:end], line, last_line)
         position, line = end, last_line
 
 
