@@ -1,0 +1,140 @@
+"""The SQL node: a script that runs in one transaction on the warehouse."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+from headrace.warehouse.models import Table
+from headrace.warehouse.names import TableName, schema_of
+from headrace.warehouse.sessions import Session
+
+from headrace.core.errors import inside
+from headrace.core.messages import Message
+from headrace.core.specs import Spec
+from headrace.warehouse.sql.catalogue import own_tables, require_shared
+from headrace.warehouse.sql.checks import check_syntax
+from headrace.warehouse.sql.execution import Outcome, execute
+from headrace.warehouse.sql.scripts import FinalSql, Reference, Script, Statement, read_script
+from jobs.context import NodeContext, NodeResult, Output
+from jobs.node_types import NodeType, Scope, Use, register
+
+SAMPLE_ROWS = 10_000
+SHOWN_ROWS = 200
+MAX_GRIDS = 20
+# After this many rows the next node would plan on stale statistics, long before autovacuum comes.
+ANALYZE_AFTER_ROWS = 10_000
+
+
+class SqlConfig(Spec):
+    script: str
+
+
+class Sql(NodeType[SqlConfig]):
+    name = "sql"
+    label = Message("SQL")
+    summary = Message("Transform warehouse tables with SQL.")
+    icon = "code"
+    colour = "#7048e8"
+    editor = "js/nodes/sql/editor.js"
+    config_class = SqlConfig
+    transactional = True
+
+    def uses(self, config: SqlConfig, scope: Scope) -> Iterable[Use]:
+        with inside("script"):
+            script = read_script(config.script, scope.params, scope.actor.space.key)
+        return [
+            Use("table", str(table.name), table.writes)
+            for table in script.tables
+            if table.other_space is None
+        ]
+
+    def check(self, config: SqlConfig, scope: Scope) -> None:
+        with inside("script"):
+            script = read_script(config.script, scope.params, scope.actor.space.key)
+            check_syntax(script, scope.actor.space)
+            # A table named after a date need exist only for the dates that the job is run for.
+            own_tables(scope.actor, [table for table in script.tables if not table.from_parameter])
+
+    def run(self, config: SqlConfig, context: NodeContext) -> NodeResult:
+        script = read_script(config.script, context.params, context.actor.space.key)
+        tables = own_tables(context.actor, script.tables)
+        targets = {table.name: tables[table.name] for table in script.tables if table.writes}
+        with context.transaction() as session:
+            require_shared(session.connection, script.tables)
+            session.lock_for_writing(targets.values())
+            return context.commit(session, _run_script(script, targets, session, context))
+
+
+def _run_script(
+    script: Script, targets: dict[TableName, Table], session: Session, context: NodeContext
+) -> NodeResult:
+    copies = _make_copies(targets, session, context)
+
+    def schema(table: Reference) -> str:
+        return copies.get(table.name) or schema_of(context.actor.space, table.name.layer)
+
+    rows = 0
+    touched: Counter[TableName] = Counter()
+    outputs: list[Output] = []
+    for statement in script.statements:
+        outcome = _run_statement(statement, statement.final(schema), session, context)
+        rows += outcome.written
+        context.report.progress(rows)
+        touched.update({table.name: outcome.written for table in statement.tables if table.writes})
+        if context.trial:
+            room = sum(output.grid is not None for output in outputs) < MAX_GRIDS
+            outputs.append(Output(statement.heading, outcome.rows, outcome.grid if room else None))
+    for name, count in touched.items():
+        if count >= ANALYZE_AFTER_ROWS and not context.trial:
+            session.analyze(targets[name])
+    return NodeResult(rows=rows, outputs=outputs)
+
+
+def _make_copies(
+    targets: dict[TableName, Table], session: Session, context: NodeContext
+) -> dict[TableName, str]:
+    """In a trial, the schema that holds the scratch copy of each table that is written."""
+    if context.trial is None:
+        return {}
+    full = context.trial.full
+    for name in targets:
+        context.report.log(
+            Message("The trial writes to a copy of %(table)s with all its rows.", table=name)
+            if full
+            else Message(
+                "The trial writes to a copy of %(table)s with at most its first %(rows)s rows.",
+                table=name,
+                rows=f"{SAMPLE_ROWS:,}",
+            )
+        )
+    rows = None if full else SAMPLE_ROWS
+    return {name: session.scratch(table, rows) for name, table in targets.items()}
+
+
+def _run_statement(
+    statement: Statement, final: FinalSql, session: Session, context: NodeContext
+) -> Outcome:
+    context.cancellation.check()
+    line = statement.line
+    context.report.log(Message("Line %(line)s: running\n%(sql)s", line=line, sql=final.text))
+    started = time.monotonic()
+    shown = SHOWN_ROWS if context.trial else 0
+    outcome = execute(session.connection, statement, final, context.actor.space, shown)
+    facts = {
+        "line": line,
+        "verb": statement.verb.upper(),
+        "seconds": f"{time.monotonic() - started:.3f}",
+    }
+    context.report.log(
+        Message("Line %(line)s: %(verb)s took %(seconds)s s.", **facts)
+        if outcome.rows is None
+        else Message(
+            "Line %(line)s: %(verb)s took %(seconds)s s. Rows: %(rows)s",
+            rows=f"{outcome.rows:,}",
+            **facts,
+        )
+    )
+    return outcome
+
+
+register(Sql())
