@@ -19,8 +19,8 @@ from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.downloads import csv_download
 from headrace.warehouse import contents, likeness, serializers, services, tables
-from headrace.warehouse.models import Table
-from headrace.warehouse.names import LAYERS
+from headrace.warehouse.column_types import TYPES
+from headrace.warehouse.models import LAYER_LABELS, Table
 from headrace.warehouse.specs import NewTable, Removal, SourceTableSpec, TableChange
 
 PREVIEW_ROWS = 100
@@ -32,7 +32,7 @@ class PreviewQuery(Spec):
 
 class TableFilter(FilterSet):  # type: ignore[misc]
     name = CharFilter("full_name", help_text="The exact name, with its layer.")
-    layer = ChoiceFilter(choices=[(layer, layer) for layer in LAYERS])
+    layer = ChoiceFilter(choices=LAYER_LABELS.items())
     search = CharFilter(method="matching", help_text="Part of the name, display name or comment.")
 
     def matching(self, queryset: QuerySet[Table], name: str, words: str) -> QuerySet[Table]:
@@ -67,6 +67,13 @@ class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSe
         """Drop the table with its rows. While jobs use it, this needs `force`."""
         services.drop_table(self.actor, self.get_object(), self.query(Removal))
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=serializers.TableChoicesSerializer)
+    @action(detail=False)
+    def choices(self, request: Request, **_: Any) -> Response:
+        """The layers, and the types of columns. Any type followed by [] is an array."""
+        layers = [{"name": name, "title": title} for name, title in LAYER_LABELS.items()]
+        return Response(serializers.TableChoicesSerializer({"layers": layers, "types": TYPES}).data)
 
     @extend_schema(
         parameters=[OpenApiParameter(name, required=True) for name in ("source", "table")],

@@ -3,11 +3,22 @@
 from dataclasses import dataclass
 
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from psycopg import sql
 
 from headrace.spaces.models import Space, User
-from headrace.warehouse.names import LAYERS, schema_of
+from headrace.warehouse.names import schema_of
+
+LAYER_LABELS = {
+    "stg": _("Staging"),
+    "ods": _("Operational data"),
+    "dwd": _("Detail data"),
+    "dws": _("Summary data"),
+    "ads": _("Application data"),
+    "dim": _("Dimensions"),
+    "mdm": _("Master data"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Index:
 
 class Table(models.Model):
     space = models.ForeignKey(Space, models.PROTECT, "tables", verbose_name=_("space"))
-    layer = models.CharField(_("layer"), max_length=16, choices=[(one, one) for one in LAYERS])
+    layer = models.CharField(_("layer"), max_length=16, choices=LAYER_LABELS)
     name = models.CharField(_("name"), max_length=63)
     display_name = models.CharField(_("display name"), max_length=100, blank=True)
     comment = models.TextField(_("comment"), blank=True)
@@ -53,6 +64,9 @@ class Table(models.Model):
 
     def __str__(self) -> str:
         return self.qualified_name
+
+    def get_absolute_url(self) -> str:
+        return reverse("table-detail", kwargs={"space": self.space.key, "pk": self.pk})
 
     @property
     def qualified_name(self) -> str:

@@ -10,11 +10,12 @@ from django.dispatch import receiver
 from headrace.spaces import registry, signals
 from headrace.spaces.access import Actor
 from headrace.spaces.models import Space
-from headrace.warehouse import documents, roles
+from headrace.warehouse import documents, roles, tables
 from headrace.warehouse.install import install
 from headrace.warehouse.models import Table
 
 registry.sections.append(registry.Section("tables", documents.apply, documents.export))
+registry.searchers.append(tables.search)
 
 
 @receiver(post_migrate, sender=apps.get_app_config("warehouse"))

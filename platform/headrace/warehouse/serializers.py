@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from headrace.warehouse.column_types import ColumnType
 from headrace.warehouse.models import Column, Index, Table
 
 
@@ -48,6 +49,24 @@ class TableProposalSerializer(serializers.Serializer[Any]):
     comment = serializers.CharField()
     columns = TableColumnSerializer(many=True)
     primary_key = serializers.ListField(child=serializers.CharField())
+
+
+class LayerSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    title = serializers.CharField()
+
+
+class ColumnTypeSerializer(serializers.Serializer[ColumnType]):
+    name = serializers.CharField()
+    limits = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()),
+        help_text="The least and the most for each number that it takes in brackets.",
+    )
+
+
+class TableChoicesSerializer(serializers.Serializer[Any]):
+    layers = LayerSerializer(many=True)
+    types = ColumnTypeSerializer(many=True)
 
 
 class RowCountSerializer(serializers.Serializer[Any]):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Concat
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from headrace.core.errors import Refused
@@ -57,9 +56,8 @@ def search(actor: Actor, words: str, limit: int) -> Iterator[registry.Link]:
         version = table.model_version and gettext("Model version %(version)s") % {
             "version": table.model_version
         }
-        url = reverse("table-detail", kwargs={"space": actor.space.key, "pk": table.pk})
         detail = " · ".join(filter(None, (table.display_name, version)))
-        yield registry.Link(RESOURCE_KIND, table.qualified_name, url, detail)
+        yield registry.Link(RESOURCE_KIND, table.qualified_name, table.get_absolute_url(), detail)
 
 
 def users_of(table: Table) -> list[registry.Link]:

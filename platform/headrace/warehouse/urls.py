@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from headrace.warehouse.pages import TableDetail, TableList
+
+urlpatterns = [
+    path("tables/", TableList.as_view(), name="table-list"),
+    path("tables/<int:pk>/", TableDetail.as_view(), name="table-detail"),
+]

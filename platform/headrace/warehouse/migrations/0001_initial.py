@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
             name='Table',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('layer', models.CharField(choices=[('stg', 'stg'), ('ods', 'ods'), ('dwd', 'dwd'), ('dws', 'dws'), ('ads', 'ads'), ('dim', 'dim'), ('mdm', 'mdm')], max_length=16, verbose_name='layer')),
+                ('layer', models.CharField(choices=[('stg', 'Staging'), ('ods', 'Operational data'), ('dwd', 'Detail data'), ('dws', 'Summary data'), ('ads', 'Application data'), ('dim', 'Dimensions'), ('mdm', 'Master data')], max_length=16, verbose_name='layer')),
                 ('name', models.CharField(max_length=63, verbose_name='name')),
                 ('display_name', models.CharField(blank=True, max_length=100, verbose_name='display name')),
                 ('comment', models.TextField(blank=True, verbose_name='comment')),

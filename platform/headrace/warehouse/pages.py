@@ -1,0 +1,39 @@
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.shortcuts import get_object_or_404
+from django.views.generic import TemplateView
+
+from headrace.spaces.pages import SpacePage
+from headrace.spaces.views.lists import ListPage
+from headrace.warehouse.models import LAYER_LABELS, Table
+from headrace.warehouse.tables import tables_of, users_of
+
+
+class TableList(ListPage):
+    template_name = "warehouse/table_list.html"
+    section = "data"
+    search_fields = ("full_name", "display_name", "comment")
+    sorts = {"name": "full_name", "display_name": "display_name", "changed": "updated_at"}
+    default_sort = "name"
+
+    def rows(self) -> QuerySet[Table]:
+        layer = self.request.GET.get("layer")
+        tables = tables_of(self.actor)
+        return tables.filter(layer=layer) if layer in LAYER_LABELS else tables
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        counts = dict(tables_of(self.actor).order_by().values_list("layer").annotate(Count("pk")))
+        return super().get_context_data(**kwargs) | {
+            "layers": [(name, title, counts.get(name, 0)) for name, title in LAYER_LABELS.items()],
+            "total": sum(counts.values()),
+        }
+
+
+class TableDetail(SpacePage, TemplateView):
+    template_name = "warehouse/table_detail.html"
+    section = "data"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        table = get_object_or_404(tables_of(self.actor), pk=kwargs["pk"])
+        return super().get_context_data(**kwargs) | {"table": table, "users": users_of(table)}

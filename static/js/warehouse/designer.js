@@ -1,0 +1,44 @@
+// The form that defines a table.
+
+import { element } from "../ui/dom.js";
+import { field } from "../ui/forms.js";
+import { ColumnEditor } from "./column_editor.js";
+import { IndexEditor } from "./index_editor.js";
+
+const MASTER_DATA = "mdm";
+
+/** `table` is a stored table, which has an id, or the start of a new one. Gives {node, read, dropped}. */
+export function designer(table, { layers, types }) {
+  const [layerName, tableName] = table.name.split(".");
+  const layer = field({
+    label: gettext("Layer"),
+    type: "select",
+    value: layerName,
+    options: layers.map(({ name, title }) => ({ value: name, label: `${name} · ${title}` })),
+    onchange: offerVersion,
+  });
+  const name = field({ label: gettext("Table name"), name: "name", value: tableName, class: "form-control mono", required: true, autofocus: true });
+  const displayName = field({ label: gettext("Display name"), name: "display_name", value: table.display_name });
+  const version = field({ label: gettext("Model version"), name: "model_version", value: table.model_version || "1" });
+  const comment = field({ label: gettext("Comment"), name: "comment", type: "textarea", rows: 1, value: table.comment });
+  const columns = new ColumnEditor(table, { types, stored: "id" in table, changed: () => indexes.refresh() });
+  const indexes = new IndexEditor(table.indexes ?? [], columns);
+
+  function offerVersion() {
+    version.hidden = layer.control.value !== MASTER_DATA;
+  }
+
+  offerVersion();
+  return {
+    node: element("div", { class: "designer" }, element("div", { class: "designer-head" }, layer, name, displayName, version), comment, columns.node, indexes.node),
+    dropped: () => columns.dropped,
+    read: () => ({
+      name: `${layer.control.value}.${name.control.value.trim()}`,
+      display_name: displayName.control.value,
+      comment: comment.control.value,
+      model_version: version.hidden ? "" : version.control.value,
+      ...columns.read(),
+      indexes: indexes.read(),
+    }),
+  };
+}

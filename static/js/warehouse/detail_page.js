@@ -1,0 +1,47 @@
+import { Loader } from "../sources/loading.js";
+import { api, pageUrl } from "../ui/api.js";
+import { whileBusy } from "../ui/dom.js";
+import { formatNumber } from "../ui/format.js";
+import { renderGrid } from "../ui/grid.js";
+import { pageData } from "../ui/page.js";
+import { toastAfterLoad } from "../ui/toasts.js";
+import { dropTable, editTable } from "./table_dialog.js";
+
+const id = pageData("table-id");
+const preview = new Loader(document.getElementById("rows-panel"));
+
+function showTab() {
+  const tabs = [...document.querySelectorAll(".table-page [role=tab]")];
+  const chosen = tabs.find((tab) => tab.hash === location.hash) ?? tabs[0];
+  for (const tab of tabs) {
+    tab.ariaSelected = String(tab === chosen);
+    document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
+  }
+}
+
+async function loadRows() {
+  preview.load(`tables/${id}/preview/`, {}, { show: renderGrid });
+  const count = document.getElementById("row-count");
+  count.textContent = "…";
+  count.textContent = formatNumber((await api.get(`tables/${id}/count/`)).rows);
+}
+
+function onClick(controlId, action) {
+  const control = document.getElementById(controlId);
+  control?.addEventListener("click", () => whileBusy(control, action));
+}
+
+onClick("reload-rows", loadRows);
+onClick("edit-table", async () => {
+  if (!(await editTable(id))) return;
+  toastAfterLoad(gettext("The table is saved."));
+  location.reload();
+});
+onClick("drop-table", async () => {
+  if (!(await dropTable(id))) return;
+  toastAfterLoad(gettext("The table is dropped."));
+  location.assign(pageUrl("tables/"));
+});
+window.addEventListener("hashchange", showTab);
+showTab();
+loadRows();
