@@ -101,6 +101,13 @@ def test_each_failure_to_connect_or_find_names_its_cause(any_source):
         connector.check_filter(connector.describe("orders"), "1 = 1); select (1")
 
 
+def test_a_filter_with_a_date_that_is_none_is_refused(any_source):
+    any_source.execute("create table t (day date); insert into t values ('2026-03-01')")
+
+    with pytest.raises(Refused, match=r"refused the filter: .*soon"):
+        read(any_source, "t", filter="day >= 'soon'")
+
+
 def test_a_server_of_another_kind_is_refused(any_source):
     def answer():
         peer, _ = listener.accept()
@@ -212,8 +219,8 @@ def test_a_reading_that_the_source_cuts_off_fails(any_source, ending):
 
 
 def test_memory_follows_the_widest_row_and_not_the_table(any_source):
-    width = "case when n <= 900 then 1 else 1000000 end"
-    any_source.execute(f"create table t as select n from {numbers(1000)} order by n")
+    width = "case when n <= 1000 then 1 when n <= 1040 then 1000000 else 20000 end"
+    any_source.execute(f"create table t as select n from {numbers(9040)} order by n")
     any_source.execute(f"create view widening as select repeat('x', {width}) v from t")
 
     tracemalloc.start()
@@ -224,7 +231,7 @@ def test_memory_follows_the_widest_row_and_not_the_table(any_source):
     finally:
         tracemalloc.stop()
 
-    assert total == 900 * 2 + 100 * 1_000_001
+    assert total == 1000 * 2 + 40 * 1_000_001 + 8000 * 20_001
     assert peak < 30_000_000
 
 

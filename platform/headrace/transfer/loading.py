@@ -19,7 +19,7 @@ from headrace.transfer.shapes import Pair
 from headrace.transfer.types import ColumnType
 
 # One COPY takes this much at most, and it is held in memory until that COPY has succeeded.
-BATCH_BYTES = 16 * 1024 * 1024
+BATCH_BYTES = 8 * 1024 * 1024
 KEPT_CHARACTERS = 2000
 _NAMING_CHARACTERS = 60
 _PARTS = 8

@@ -4,7 +4,6 @@ import re
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 CHUNK_BYTES = 512 * 1024
@@ -76,20 +75,19 @@ def encode(
     rows: Sequence[Sequence[bytes | None]], rewrites: Mapping[int, Callable[[bytes], bytes]]
 ) -> bytes:
     """Rows of raw values as lines of text. `rewrites` gives some columns another form first."""
-    width = len(rows[0])
-    values: list[Any] = list(chain.from_iterable(rows))
+    columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
     for index, rewrite in rewrites.items():
-        values[index::width] = [None if v is None else rewrite(v) for v in values[index::width]]
-    for index in range(width):
-        values[index::width] = _escaped(values[index::width])
-    lines = list(map(b"\t".join, zip(*[iter(values)] * width, strict=True)))
-    return b"\n".join([*lines, b""])
+        columns[index] = [None if value is None else rewrite(value) for value in columns[index]]
+    return b"\n".join([*map(b"\t".join, zip(*map(_escaped, columns), strict=True)), b""])
 
 
-def _escaped(column: list[Any]) -> list[Any]:
-    # One search of a whole column is far quicker than one of each value.
-    whole = b"".join(filter(None, column))
+def _escaped(column: Sequence[Any]) -> Sequence[Any]:
+    # Joining finds NULLs, and one search of the whole finds specials, far faster than a loop.
+    try:
+        whole, has_null = b"".join(column), False
+    except TypeError:
+        whole, has_null = b"".join(filter(None, column)), True
     for special, escape in _ESCAPES.items():
         if special in whole:
             column = [value and value.replace(special, escape) for value in column]
-    return [NULL if value is None else value for value in column]
+    return [NULL if value is None else value for value in column] if has_null else column

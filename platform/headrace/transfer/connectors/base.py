@@ -72,7 +72,7 @@ class Connector(ABC):
     label: ClassVar[str]
     schemes: ClassVar[tuple[str, ...]]
     default_port: ClassVar[int]
-    # The sqlglot dialect in which filters are written.
+    # How filters quote text and write comments: "postgres" or "mysql".
     dialect: ClassVar[str]
     # Each option's allowed values; none listed means any text.
     options: ClassVar[Mapping[str, tuple[str, ...]]] = {}

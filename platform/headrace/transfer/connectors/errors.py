@@ -44,6 +44,10 @@ def connection_lost(reason: object) -> Refused:
     return Refused(message, at="source")
 
 
+def bad_filter(reason: object) -> Refused:
+    return Refused(Message("The source refused the filter: %(reason)s", reason=reason), at="filter")
+
+
 def missing_table(name: str, known: Iterable[str]) -> Refused:
     message = Message("The source has no table %(table)s that its user may read.", table=name)
     folded = {one.lower(): one for one in known}

@@ -1,6 +1,7 @@
 """MySQL and MariaDB. Rows are read unbuffered and undecoded, and escaped a batch at a time."""
 
 import asyncio
+import logging
 import re
 import socket
 import ssl
@@ -27,10 +28,14 @@ from headrace.transfer.shapes import Field, SourceTable, TableShape
 
 T = TypeVar("T")
 
+# The driver logs every note of the server's, and these quote users' statements.
+logging.getLogger("asyncmy").setLevel(logging.ERROR)
+
 _KILL_SECONDS = 1.5
 _CLIENT_ERRORS = range(2000, 3000)
 _KILLED = (ER.SERVER_SHUTDOWN, 1927)  # the second is MariaDB's ER_CONNECTION_KILLED
 _WRONG_LOGIN = (ER.ACCESS_DENIED_ERROR, 1698)  # the second is ER_ACCESS_DENIED_NO_PASSWORD_ERROR
+_UNREAD_DATE = re.compile(r"incorrect (?:date|time)+ value: ('.*')", re.IGNORECASE)
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
 
 # The server's defaults could change how a filter is read, cut results short without a word, or
@@ -60,8 +65,8 @@ class MySQLLink(Link):
 
     def __init__(self, address: Address, stop: Cancellation, timeout: float | None) -> None:
         self._address, self._stop, self._timeout = address, stop, timeout
-        # The driver is asynchronous. Its loop runs only while an answer is wanted, which is what
-        # holds the server back, and in a thread of its own, since the caller's may have a loop.
+        # The driver is asynchronous. Its loop runs only while an answer is wanted, and in a thread
+        # of its own, since the caller's may have a loop already.
         self._loop = asyncio.new_event_loop()
         self._thread = ThreadPoolExecutor(1)
         self._connection: Any = None
@@ -142,6 +147,14 @@ class MySQLLink(Link):
         while (chunk := self._run(_next_chunk(cursor, rewrites))).rows:
             yield chunk
         self._busy = False
+        if selection.filter:
+            self._refuse_unread_dates(selection.filter)
+
+    def _refuse_unread_dates(self, condition: str) -> None:
+        """Given a date that it cannot read, MariaDB warns, and compares with a zero date."""
+        for _, _, warning in self.query("SHOW WARNINGS"):
+            if (found := _UNREAD_DATE.search(warning)) and found[1] in condition:
+                raise errors.bad_filter(warning)
 
     def _shape(self, name: str, comment: str, schema: str, table: str) -> TableShape:
         fields = {
@@ -205,12 +218,17 @@ class MySQLLink(Link):
 
 async def _next_chunk(cursor: Any, rewrites: Mapping[int, Callable[[bytes], bytes]]) -> Chunk:
     parts, size, count = [], 0, 0
+    line = cursor.connection._transport
+    line.resume_reading()
     while size < CHUNK_BYTES and (first := await cursor.fetchone()) is not None:
         # The rows that have arrived already. `fetchmany` counts rows, however wide they are.
         rows = [first, *cursor._result._take_pending_rows()]
         parts.append(encode(rows, rewrites))
         size += len(parts[-1])
         count += len(rows)
+    if size >= CHUNK_BYTES:
+        # The driver never pauses by itself: its buffer would double until it held the result.
+        line.pause_reading()
     return Chunk(b"".join(parts), count)
 
 

@@ -18,7 +18,7 @@ from headrace.transfer.connectors.base import (
     Selection,
     Warn,
 )
-from headrace.transfer.connectors.errors import QueryRefused, missing_table
+from headrace.transfer.connectors.errors import QueryRefused, bad_filter, missing_table
 from headrace.transfer.parallel import KeyRange, key_ranges, merged
 from headrace.transfer.rows import Chunk
 from headrace.transfer.shapes import Field, SourceTable, TableShape
@@ -93,8 +93,7 @@ class Link(ABC):
         try:
             self.rehearse(self.select(Selection(table, table.fields[:1], condition, limit=0)))
         except QueryRefused as error:
-            message = Message("The source refused the filter: %(reason)s", reason=error.reason)
-            raise Refused(message, at="filter") from None
+            raise bad_filter(error.reason) from None
 
     def ranges(self, selection: Selection) -> list[KeyRange]:
         table = selection.table
