@@ -183,4 +183,4 @@ def _comment_end(text: str, start: int, dialect: Dialect, line: int) -> int:
 
 
 def _unclosed(opening: str, line: int) -> Refused:
-    return Refused(Message("This %(opening)s is never closed.", opening=opening), line=line)
+    return Refused(Message("This %(opening)s is never closed.", opening=opening[:40]), line=line)
