@@ -58,6 +58,12 @@ def test_an_entry_without_a_password_keeps_it_and_an_empty_one_removes_it(apply_
     assert password() == ""
 
 
+def test_a_new_password_counts_as_a_change_and_the_same_one_does_not(apply_yaml):
+    changes = [apply_yaml(document(password_env="SHOP"), SHOP=one)[0] for one in ["a", "a", "b"]]
+    assert [change["action"] for change in changes] == ["created", "unchanged", "updated"]
+    assert changes[-1]["diff"] == ""
+
+
 def test_a_variable_that_is_not_set_is_refused(refusal, exported):
     said = refusal(document(password_env="SHOP"))
     assert said.startswith("sources.0.password_env: The environment variable SHOP is not set")

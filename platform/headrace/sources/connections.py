@@ -1,10 +1,10 @@
 """Putting an address and a password on a source. Nothing is saved here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from headrace.core.errors import Problem, Refused
+from headrace.core.errors import HeadraceError, Problem, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import parse
 from headrace.sources.addresses import read_url, unknown_option
@@ -31,7 +31,7 @@ def set_connection(source: Source, spec: ConnectionSpec) -> None:
         password = _set_url(source, spec.url, spec)
 
     if password is not None:
-        source.encrypted_password = encrypt(password) if password else ""
+        _set_password(source, password)
     elif source.has_password and _login(source) != login:
         raise Refused(
             Message(
@@ -40,6 +40,15 @@ def set_connection(source: Source, spec: ConnectionSpec) -> None:
             ),
             at="password",
         )
+
+
+def _set_password(source: Source, password: str) -> None:
+    # The same password keeps its ciphertext, by which `apply` tells that nothing changed. One
+    # whose key is lost is replaced.
+    with suppress(HeadraceError):
+        if source.address().password == password:
+            return
+    source.encrypted_password = encrypt(password) if password else ""
 
 
 def _login(source: Source) -> tuple[object, ...]:

@@ -55,6 +55,10 @@ def export_sources(actor: Actor) -> list[dict[str, Any]]:
     return [_entry_of(source) for source in visible_sources(actor)]
 
 
+def encrypted_passwords(actor: Actor) -> dict[str, str]:
+    return dict(visible_sources(actor).values_list("name", "encrypted_password"))
+
+
 def _entry_of(source: Source) -> dict[str, Any]:
     entry = {
         "name": source.name,

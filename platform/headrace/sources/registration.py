@@ -1,8 +1,10 @@
 """Plugs sources into the YAML document and the search."""
 
-from headrace.sources.documents import apply_source, export_sources
+from headrace.sources.documents import apply_source, encrypted_passwords, export_sources
 from headrace.sources.services import search_sources
 from headrace.spaces import registry
 
-registry.sections.append(registry.Section("sources", apply_source, export_sources))
+registry.sections.append(
+    registry.Section("sources", apply_source, export_sources, encrypted_passwords)
+)
 registry.searchers.append(search_sources)

@@ -1,0 +1,202 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import pick
+
+ORDERS = """
+    create table orders ("ID" bigint primary key, amount numeric(10,2), day date, 备注 text);
+    insert into orders values (1, 9.5, '2026-03-01', '第一单');
+    create table events (what text, day date)
+"""
+DOCUMENT = """
+headrace: 1
+sources: [{name: shop, url: "%(url)s"}]
+tables:
+  - name: stg.orders
+    columns: {id: bigint, total: numeric, day: date, note: text}
+    primary_key: [id]
+  - {name: stg.events, display_name: 事件, columns: {what: text, day: date}}
+jobs:
+  - name: daily
+    params: {bizdate: "{yyyy-MM-dd}"}
+    nodes: [{name: pull, type: table_import, %(config)s}]
+"""
+BY_NAME = "source: shop, table: orders, target: stg.orders"
+
+
+class Editor:
+    def __init__(self, page, read_job):
+        self.page, self._read_job = page, read_job
+        self.root = page.get_by_role("complementary", name="Node settings")
+        self.dialog = page.get_by_role("dialog")
+        self.lines = self.root.locator(".mapping-line")
+
+    def open(self, space):
+        self.page.goto(f"/s/{space.key}/jobs/{self._read_job('daily')['id']}/")
+        self.page.locator(".x6-node", has_text="pull").dblclick()
+        return self
+
+    def press(self, name):
+        self.root.get_by_role("button", name=name, exact=True).click()
+
+    def pick(self, name, label):
+        pick(self.root.get_by_role("combobox", name=name, exact=True), label)
+
+    def field(self, name):
+        return self.root.locator(f'[data-field="{name}"]')
+
+    def column(self, name):
+        return self.root.locator(f'[data-column="{name}"]')
+
+    def drag(self, field, column):
+        """Leaves the mouse button down."""
+        self.root.locator(".mapping-graph").scroll_into_view_if_needed()
+        self.field(field).hover()
+        self.page.mouse.down()
+        box = self.column(column).bounding_box()
+        self.page.mouse.move(box["x"] + 60, box["y"] + box["height"] / 2, steps=6)
+
+    def save(self):
+        with self.page.expect_response(lambda reply: reply.request.method == "PATCH") as saving:
+            self.press("Save")
+        assert saving.value.ok, saving.value.text()
+        return self.stored()
+
+    def stored(self):
+        return self._read_job("daily")["nodes"][0]["config"]
+
+
+@pytest.fixture
+def daily(apply_yaml, postgres_source):
+    """Makes the job, given its import's keys."""
+    postgres_source.execute(ORDERS)
+    url = postgres_source.url_with_password
+    return lambda config: apply_yaml(DOCUMENT % {"url": url, "config": config})
+
+
+@pytest.fixture
+def editor(page, job_named):
+    return Editor(page, job_named)
+
+
+def test_an_import_is_set_up_from_nothing(daily, editor, actor):
+    daily("configured: false")
+    root = editor.open(actor.space).root
+    editor.pick("Source table", "events")
+    editor.pick("Target", "事件")
+    expect(root.get_by_text("More streams need a primary key")).to_be_visible()
+    expect(root.get_by_label("Concurrency")).to_be_disabled()
+    expect(root.get_by_role("radio", name="Upsert")).to_be_disabled()
+
+    editor.pick("Source table", "orders")
+    editor.press("Preview rows")
+    expect(editor.dialog.get_by_role("cell", name="第一单")).to_be_visible()
+    editor.page.keyboard.press("Escape")
+    editor.pick("Target", "stg.orders")
+    root.get_by_role("radio", name="Upsert").check()
+    root.get_by_label("Concurrency").fill("3")
+    root.get_by_label("Filter").fill("dya >= ")
+    editor.press("#{bizdate}")
+    editor.press("Save")
+    expect(root.get_by_role("region", name="From").get_by_role("alert")).to_contain_text("dya")
+
+    root.get_by_label("Filter").fill(root.get_by_label("Filter").input_value().replace("ya", "ay"))
+    assert editor.save() == {
+        "source": "shop",
+        "table": "orders",
+        "target": "stg.orders",
+        "filter": "day >= '#{bizdate}'",
+        "mode": "upsert",
+        "concurrency": 3,
+        "max_bad_rows": 0,
+        "mapping": None,
+        "strip_nul": False,
+    }
+
+
+def test_lines_are_drawn_and_removed_by_pointer_and_keyboard(daily, editor, actor):
+    daily(BY_NAME)
+    page, untouched = editor.open(actor.space).page, editor.stored()
+    expect(editor.lines).to_have_count(2)
+    editor.root.get_by_label("Node name").fill("pull orders")
+    assert editor.save() == untouched
+
+    editor.drag("amount", "day")
+    expect(editor.column("day")).to_contain_class("incompatible")
+    expect(editor.column("total")).to_contain_class("connectable")
+    page.mouse.up()
+    expect(editor.lines).to_have_count(2)
+    editor.drag("amount", "total")
+    page.mouse.up()
+    editor.field("备注").click()
+    editor.column("note").click()
+    editor.column("day").hover()
+    editor.press("Remove the line to day")
+    assert editor.save()["mapping"] == {"id": "ID", "total": "amount", "note": "备注"}
+
+    editor.pick("Target", "stg.events")
+    expect(editor.lines).to_have_count(1)
+    editor.pick("Target", "stg.orders")
+    expect(editor.lines).to_have_count(3)
+
+    editor.press("Clear all")
+    expect(editor.lines).to_have_count(0)
+    editor.press("Map by name")
+    editor.root.get_by_role("button", name="Map fields…").press("Enter")
+    expect(editor.dialog.get_by_label("total")).to_be_focused()
+    page.keyboard.type("amount")
+    editor.dialog.get_by_role("button", name="Apply").press("Enter")
+    assert editor.save()["mapping"] == {"id": "ID", "day": "day", "total": "amount"}
+
+
+def test_a_failing_source_or_a_lost_field_is_said_and_loses_nothing(
+    daily, editor, actor, api, postgres_source
+):
+    daily(BY_NAME + ", mapping: {id: ID, total: amount}")
+    shop = f"sources/{api.get('sources/').json()['results'][0]['id']}/"
+    api.patch(shop, {"password": "wrong"})
+    postgres_source.execute("alter table orders drop amount")
+    mapping = editor.open(actor.space).root.get_by_role("region", name="Field mapping")
+    expect(mapping.get_by_role("alert")).to_contain_text("password")
+    expect(mapping.get_by_text("amount → total")).to_be_visible()
+
+    api.patch(shop, {"password": postgres_source.password})
+    mapping.get_by_role("button", name="Try again").click()
+    expect(mapping.get_by_role("alert")).to_contain_text("no longer has the field amount")
+    expect(editor.lines).to_have_count(2)
+    editor.press("Remove broken lines")
+    expect(editor.field("amount")).to_have_count(0)
+    assert editor.save()["mapping"] == {"id": "ID"}
+
+
+def test_a_source_and_a_wide_target_are_made_without_leaving_the_editor(
+    editor, actor, apply_yaml, postgres_source
+):
+    fields = ", ".join(f"很长的字段名称_{number} int" for number in range(300))
+    postgres_source.execute(f"create table wide ({fields})")
+    apply_yaml("""
+        headrace: 1
+        jobs: [{name: daily, nodes: [{name: pull, type: table_import, configured: false}]}]
+    """)
+    editor.open(actor.space).press("New source")
+    editor.dialog.get_by_label("Name").fill("shop")
+    editor.dialog.get_by_role("tab", name="One URL").click()
+    editor.dialog.get_by_label("URL").fill(postgres_source.url_with_password)
+    editor.dialog.get_by_label("URL").press("Enter")
+    expect(editor.dialog).to_have_count(0)
+    editor.pick("Source table", "wide")
+    editor.press("Create target like source")
+    editor.dialog.locator("[type=submit]").click()
+    expect(editor.lines).to_have_count(300)
+
+    editor.root.get_by_label("Find a field").fill("_299")
+    expect(editor.lines).to_have_count(1)
+    assert editor.save()["target"] == "stg.wide"
+
+
+def test_a_viewer_sees_the_mapping_and_can_change_nothing(daily, page_as, member, job_named):
+    daily(BY_NAME + ", mapping: {id: ID}")
+    viewer = member("viewer")
+    root = Editor(page_as(viewer), job_named).open(viewer.space).root.locator(".import-editor")
+    expect(root.get_by_text("ID → id")).to_be_visible()
+    expect(root.locator(":is(button, input, select, textarea):enabled:not([readonly])")).to_have_count(0)
