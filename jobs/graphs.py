@@ -51,13 +51,15 @@ class Graph:
 
     def check_shape(self) -> None:
         names: set[str] = set()
+        keys: set[str] = set()
         for index, node in enumerate(self.nodes):
             if node.name in names:
                 message = Message("Another node of this job is named %(name)s.", name=node.name)
                 raise Refused(message, at=("nodes", index, "name"))
             names.add(node.name)
-            if self.by_key[node.key] is not node:
+            if node.key in keys:
                 raise Refused(Message("Two nodes have the same key."), at=("nodes", index, "key"))
+            keys.add(node.key)
             for key in node.after:
                 if key not in self.by_key:
                     raise Refused(no_such_node(key), at=("nodes", index, "after"))
@@ -68,7 +70,7 @@ class Graph:
             path = " → ".join(node.name for node in cycle)
             raise Refused(
                 Message("These nodes form a cycle: %(path)s.", path=path),
-                at=("nodes", self.nodes.index(cycle[0]), "after"),
+                at=("nodes", min(map(self.nodes.index, cycle)), "after"),
             ) from None
 
     def to_json(self) -> dict[str, Any]:

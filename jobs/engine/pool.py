@@ -32,7 +32,10 @@ def serve(worker: Worker, ready: Event) -> None:
     signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's logging
 
-    app.task(name=WORK_TASK, typing=False)(lambda: _work(worker))
+    @app.task(name=WORK_TASK)
+    def work() -> None:
+        _work(worker)
+
     app.task(name=TICK_TASK)(_tick)
     app.worker_main(
         [

@@ -148,5 +148,15 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": env.str("HEADRACE_LOG_LEVEL", default="WARNING")},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "filters": {
+        # /healthz answers 503 all through start-up, which is no error.
+        "faults": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: getattr(record, "status_code", None) != 503,
+        }
+    },
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["faults"]},
+    },
 }
