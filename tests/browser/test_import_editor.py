@@ -32,7 +32,7 @@ class Editor:
         self.lines = self.root.locator(".mapping-line")
 
     def open(self, space):
-        self.page.goto(f"/s/{space.key}/jobs/{self._read_job('daily')['id']}/")
+        self.page.goto(f"/s/{space.key}/develop/{self._read_job('daily')['id']}/")
         self.page.locator(".x6-node", has_text="pull").dblclick()
         return self
 

@@ -7,12 +7,8 @@ from pydantic import AfterValidator, Field, StringConstraints
 from headrace.core.specs import Description, Name, Spec
 from headrace.sources.addresses import clean_host
 
-Host = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=255),
-    AfterValidator(clean_host),
-]
-Word = Annotated[str, StringConstraints(strip_whitespace=True, max_length=255)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
+Host = Annotated[Word, AfterValidator(clean_host)]
 Password = Annotated[str, StringConstraints(max_length=4000)]
 Url = Annotated[str, StringConstraints(max_length=8000)]
 

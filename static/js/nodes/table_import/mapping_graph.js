@@ -14,6 +14,9 @@ const CONNECTOR = { name: "smooth", args: { direction: "H" } };
 // X6 copies a cell's data, so the rows' elements are kept beside the cells.
 const contents = new WeakMap();
 Shape.HTML.register({ shape: SHAPE, effect: [], html: (cell) => contents.get(cell) });
+// The built-in anchors measure the page, which would lay it out again for each line.
+Graph.registerAnchor("row-right", (view) => view.cell.getBBox().rightMiddle);
+Graph.registerAnchor("row-left", (view) => view.cell.getBBox().leftMiddle);
 
 function line(extra) {
   const attrs = { line: { class: "mapping-line", stroke: null, strokeWidth: null, targetMarker: null }, wrap: { class: "mapping-line-area" } };
@@ -44,8 +47,8 @@ export class MappingGraph {
         allowBlank: false,
         connector: CONNECTOR,
         connectionPoint: "anchor",
-        sourceAnchor: (view) => view.cell.getBBox().rightMiddle,
-        targetAnchor: (view) => view.cell.getBBox().leftMiddle,
+        sourceAnchor: "row-right",
+        targetAnchor: "row-left",
         validateConnection: ({ sourceCell, targetCell }) => on.canJoin(sourceCell.getData().field, targetCell?.getData()?.column),
         createEdge({ sourceCell }) {
           on.drawing(sourceCell.getData().field);
