@@ -47,8 +47,10 @@ class Installation:
 
     def wait_until_ready(self):
         def ready():
-            assert self.process.poll() is None, self.log.read_text()
-            return "Ctrl-C" in self.log.read_text()
+            output = self.log.read_text()
+            assert self.process.poll() is None, output
+            assert "Traceback" not in output, output[:6000]
+            return "Ctrl-C" in output
 
         wait_until(ready, seconds=240)
         return self
