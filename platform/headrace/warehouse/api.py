@@ -32,7 +32,7 @@ class PreviewQuery(Spec):
 
 class TableFilter(FilterSet):  # type: ignore[misc]
     name = CharFilter("full_name", help_text="The exact name, with its layer.")
-    layer = ChoiceFilter(choices=LAYER_LABELS.items())
+    layer = ChoiceFilter(choices=list(LAYER_LABELS.items()))
     search = CharFilter(method="matching", help_text="Part of the name, display name or comment.")
 
     def matching(self, queryset: QuerySet[Table], name: str, words: str) -> QuerySet[Table]:
