@@ -4,11 +4,11 @@ import { splitter } from "../runs/splitter.js";
 import { RunWatch, stopRun } from "../runs/watch.js";
 import { ApiError, api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
-import { button, element, notice, spinner } from "../ui/dom.js";
+import { button, element, emptyState, notice, spinner } from "../ui/dom.js";
 import { field, showProblems } from "../ui/forms.js";
 import { may } from "../ui/page.js";
 import * as edits from "./edits.js";
-import { RETRY_OPTIONS } from "./job_dialogs.js";
+import { retriesField } from "./fields.js";
 import { saveNode } from "./node_dialogs.js";
 import { typeSymbol } from "./palette.js";
 import { previewParameters } from "./parameters.js";
@@ -26,7 +26,7 @@ export class Drawer {
   #node;
   #params;
   #editor = null;
-  #mounting = null;
+  #mounting = Promise.resolve();
   #cleanConfig;
   #touched = false;
   #saving = false;
@@ -34,7 +34,7 @@ export class Drawer {
   #listening = new AbortController();
 
   #name = element("input", { class: "form-control", name: "name", autocomplete: "off", "aria-label": gettext("Node name") });
-  #retries = field({ label: gettext("Retries"), name: "retries", type: "select", options: RETRY_OPTIONS });
+  #retries = retriesField();
   #full = field({ label: gettext("All rows"), type: "checkbox" });
   #note = element("span", { class: "drawer-note" });
   #status = element("span", { class: "drawer-status", role: "status" });
@@ -65,6 +65,7 @@ export class Drawer {
   /** Resolves to whether it was saved. */
   async save() {
     await this.#mounting;
+    if (!this.#editor) return false;
     const changes = { name: this.#name.value.trim(), retries: Number(this.#retries.control.value) };
     const config = this.#editor.read();
     // A node can be renamed before it is configured.
@@ -86,6 +87,7 @@ export class Drawer {
 
   async trial() {
     await this.#mounting;
+    if (!this.#editor) return;
     await this.#showingProblems(async () => {
       await this.#draft.saved();
       const body = { node: this.key, config: this.#editor.read(), full: this.#full.control.checked };
@@ -163,25 +165,36 @@ export class Drawer {
   }
 
   #mount(config) {
-    const previous = this.#mounting;
     this.#params = this.#draft.job.params;
-    this.#mounting = (async () => {
-      await previous;
-      this.#editor?.destroy();
-      this.#editor = null;
-      this.#container.replaceChildren(spinner());
-      const [module, { values }] = await Promise.all([import(this.#type.editor), previewParameters(this.#params)]);
-      const params = Object.fromEntries(Object.entries(values).map(([name, { text }]) => [name, text]));
-      this.#note.textContent = module.trial.note;
-      this.#full.hidden = !module.trial.offersFull;
-      this.#container.replaceChildren();
-      const options = { config: structuredClone(config), params, readOnly: !may("develop"), changed: () => this.#noteEdit() };
-      const editor = await module.mount(this.#container, options);
-      if (this.#listening.signal.aborted) editor.destroy();
-      else this.#editor = editor;
-      if (!this.#touched) this.#cleanConfig = this.#editor && structuredClone(editor.read());
-      this.#showStatus();
-    })();
+    this.#mounting = this.#mounting
+      .then(() => this.#loadEditor(config))
+      .catch((error) => {
+        if (!(error instanceof ApiError)) throw error;
+        const again = button(gettext("Try again"), { onclick: () => this.#mount(config) });
+        const title = gettext("The editor could not be loaded");
+        this.#container.replaceChildren(emptyState({ icon: "alert-circle", title, text: error.detail, action: again }));
+      });
+  }
+
+  async #loadEditor(config) {
+    const waiting = spinner();
+    this.#editor?.destroy();
+    this.#editor = null;
+    this.#container.replaceChildren(waiting);
+    const [module, { values }] = await Promise.all([import(this.#type.editor), previewParameters(this.#params)]);
+    this.#note.textContent = module.trial.note;
+    this.#full.hidden = !module.trial.offersFull;
+    const editor = await module.mount(this.#container, {
+      config: structuredClone(config),
+      params: Object.fromEntries(Object.entries(values).map(([name, { text }]) => [name, text])),
+      readOnly: !may("develop"),
+      changed: () => this.#noteEdit(),
+    });
+    waiting.remove();
+    if (this.#listening.signal.aborted) return editor.destroy();
+    this.#editor = editor;
+    if (!this.#touched) this.#cleanConfig = structuredClone(editor.read());
+    this.#showStatus();
   }
 
   #noteEdit() {

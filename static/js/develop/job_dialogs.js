@@ -1,24 +1,17 @@
+import { durationText } from "../runs/cards.js";
 import { api, pageUrl } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { button, element, emptyState } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { field, readForm } from "../ui/forms.js";
 import { may } from "../ui/page.js";
-import { picker } from "../ui/pickers.js";
 import { stateBadge } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
-import { durationText } from "../runs/cards.js";
+import { pickerField, retriesField } from "./fields.js";
 
 const RECENT_RUNS = 15;
-export const RETRY_OPTIONS = [0, 1, 2, 3, 4, 5].map((count) => ({ value: count, label: String(count) }));
 
 const optionsOf = (texts) => texts.map((text) => ({ value: text, label: text }));
-
-function pickerField(attributes, choice) {
-  const made = field({ ...attributes, type: "select" });
-  picker(made.control, choice);
-  return made;
-}
 
 export async function propertiesDialog(draft) {
   const { job } = draft;
@@ -38,11 +31,7 @@ export async function propertiesDialog(draft) {
       },
       { options: members, value: job.run_as },
     ),
-    field({
-      label: gettext("Retries"),
-      name: "retries",
-      type: "select",
-      options: RETRY_OPTIONS,
+    retriesField({
       value: job.retries,
       disabled,
       hint: gettext("How often a failed run is tried again. Nodes that succeeded are not repeated."),

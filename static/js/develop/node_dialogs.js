@@ -1,8 +1,8 @@
 import { ApiError } from "../ui/api.js";
 import { confirmDialog, openDialog, promptDialog } from "../ui/dialogs.js";
-import { field } from "../ui/forms.js";
-import { picker } from "../ui/pickers.js";
+import { readForm } from "../ui/forms.js";
 import * as edits from "./edits.js";
+import { pickerField } from "./fields.js";
 
 /** Why an edge cannot be drawn, or null if it can. */
 export function cycleText(nodes, edge) {
@@ -35,20 +35,15 @@ export function renameDialog(draft, key) {
 /** Connecting without a pointer, or between nodes that lie far apart. */
 export function connectDialog(draft, key) {
   const node = draft.node(key);
-  const after = field({
-    label: gettext("Nodes that must succeed first"),
-    name: "after",
-    type: "select",
-    multiple: true,
-    hint: gettext("Nodes that would make a cycle are not offered."),
-  });
   const offered = draft.nodes.filter((other) => !edits.cycleClosedBy(draft.nodes, { from: other.key, to: key }));
-  const choice = picker(after.control, { options: offered.map((other) => ({ value: other.key, label: other.name })), value: node.after });
+  const hint = gettext("Nodes that would make a cycle are not offered.");
   return openDialog({
     title: interpolate(gettext("Run “%(name)s” after"), node, true),
-    body: after,
-    opened: () => choice.focus(),
-    submit: () => saveNode(draft, edits.update([key], { after: [...choice.value] })),
+    body: pickerField(
+      { label: gettext("Nodes that must succeed first"), name: "after", multiple: true, hint },
+      { options: offered.map((other) => ({ value: other.key, label: other.name })), value: node.after },
+    ),
+    submit: (form) => saveNode(draft, edits.update([key], readForm(form))),
   });
 }
 

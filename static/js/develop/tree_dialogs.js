@@ -2,7 +2,7 @@ import { api } from "../ui/api.js";
 import { openDialog, promptDialog } from "../ui/dialogs.js";
 import { element } from "../ui/dom.js";
 import { field, readForm } from "../ui/forms.js";
-import { picker } from "../ui/pickers.js";
+import { pickerField } from "./fields.js";
 
 function groupField(outline, groups, value) {
   const options = [
@@ -30,9 +30,11 @@ export function newJob(outline, group) {
 
 export function newGroup(outline, parent) {
   const ungrouped = outline.ofKind("job").filter((job) => job.parent === null);
-  const jobs = field({ label: gettext("Jobs to put in it"), name: "jobs", type: "select", multiple: true });
   const options = ungrouped.map(({ id, name }) => ({ value: id, label: name }));
-  picker(jobs.control, { options, placeholder: gettext("Choose among the jobs without a group") });
+  const jobs = pickerField(
+    { label: gettext("Jobs to put in it"), name: "jobs", multiple: true },
+    { options, placeholder: gettext("Choose among the jobs without a group") },
+  );
   return openDialog({
     title: gettext("New group"),
     submitLabel: gettext("Create"),
