@@ -6,9 +6,7 @@ from jobs.models import State
 from tests.browser.support import pick
 from tests.support.runs import JOB, recorded_run
 
-ENDLESS = JOB.replace(
-    "select 1", '"select count(*) from generate_series(1, 99999) a, generate_series(1, 99999) b"'
-)
+ENDLESS = JOB.replace("select 1", '"select count(*) from (select generate_series(1, 1e12)) s"')
 
 
 def test_paging_sorting_and_filtering_are_kept_in_the_address(page, actor, apply_yaml):
