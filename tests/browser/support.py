@@ -2,7 +2,7 @@
 
 
 def pick(combobox, label):
-    """Chooses the option that starts with `label` in a searchable picker."""
+    """Chooses the first option that holds `label` in a searchable picker."""
     combobox.focus()
     combobox.press_sequentially(label)
     options = combobox.page.locator(f"#{combobox.get_attribute('aria-controls')} [role=option]")

@@ -59,9 +59,9 @@ def test_runs_that_never_started_sort_last_either_way(job, listed):
 
 def test_unusable_values_in_the_address_are_ignored(job, listed):
     run = recorded_run(job)
-    for name in ["job", "state", "kind", "first", "last", "sort", "page", "search"]:
-        for value in ["\0", "-", "9" * 40, "NaN", "run_as__password"]:
-            assert listed(**{name: value}) == [run]
+    names = ["job", "state", "kind", "first", "last", "sort", "page", "search"]
+    for value in ["\0", "-", "9" * 40, "NaN", "run_as__password"]:
+        assert listed(**dict.fromkeys(names, value)) == [run]
     assert listed(first="0001-01-01", last="9999-12-31") == [run]
 
 

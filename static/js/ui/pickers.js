@@ -12,6 +12,13 @@ const render = {
     element("div", { class: "create" }, interpolate(gettext("Add “%(text)s”"), { text: input }, true)),
 };
 
+/** Tom Select moves the label to its own input only when the select is already in the document. */
+function handOverName(select, input) {
+  const label = select.getRootNode().querySelector(`label[for="${CSS.escape(select.id)}"]`);
+  if (label) label.htmlFor = input.id;
+  select.ariaHidden = "true";
+}
+
 /** Takes over a select that has a parent. Options are {value, label, detail}. */
 export function picker(select, { options, value, placeholder, create = false, onChange } = {}) {
   const control = new TomSelect(select, {
@@ -30,6 +37,7 @@ export function picker(select, { options, value, placeholder, create = false, on
       if (select.multiple) this.refreshOptions(false);
     },
   });
+  handOverName(select, control.control_input);
   const showTyping = () => control.wrapper.classList.toggle("typing", control.inputValue() !== "");
   for (const event of ["type", "item_add", "dropdown_close", "blur"]) control.on(event, showTyping);
 

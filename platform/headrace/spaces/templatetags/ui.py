@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 from django.db.models import QuerySet
 from django.template import Context
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext
@@ -87,10 +87,7 @@ def spaces_of(user: User) -> QuerySet[Space]:
 @register.inclusion_tag("ui/section_tab.html", takes_context=True)
 def section_tab(context: Context, route: str, icon: str, label: str) -> dict[str, Any]:
     """A link that is marked as current on its own page and the pages below it."""
-    try:
-        url = reverse(route, kwargs={"space": context["space"].key})
-    except NoReverseMatch:
-        url = "#"
+    url = reverse(route, kwargs={"space": context["space"].key})
     current = context["request"].path.startswith(url)
     return {"url": url, "icon": icon, "label": label, "current": current}
 
