@@ -17,8 +17,8 @@ export const trial = {
   offersFull: false,
 };
 
-function section(iconName, title, attributes, ...children) {
-  return element("section", { "aria-label": title, ...attributes }, element("h3", {}, icon(iconName), title), children);
+function section(iconName, title, ...children) {
+  return element("section", { "aria-label": title }, element("h3", {}, icon(iconName), title), children);
 }
 
 /** Follows the chosen source, table and target with their field mapping. `paired(splitKey)` tells what is known. */
@@ -87,32 +87,25 @@ export async function mount(container, { config: saved, params, readOnly, change
     mapping.load();
   }
 
+  function choose(changes) {
+    edit(changes);
+    follow();
+  }
+
   const form = { config, edit, readOnly, params };
   const mode = modeField(form);
   const concurrency = concurrencyField(form);
   const mapping = mappingArea(form, concurrency.suit);
   const mappingProblems = element("div");
-  const ends = endPickers(form, sources, targets, (changes) => {
-    edit(changes);
-    follow();
-  });
-  const settings = element(
-    "div",
-    {},
-    element(
-      "div",
-      { class: "import-ends" },
-      section("database-export", gettext("From"), {}, ends.source, ends.table, filterField(form)),
-      section("database-import", gettext("To"), {}, ends.target, mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)), stripNulField(form)),
-    ),
-  );
-  const root = element(
-    "div",
-    { class: "import-editor" },
-    settings,
-    section("arrows-shuffle", gettext("Field mapping"), {}, mappingProblems, mapping.root),
-  );
+  const from = section("database-export", gettext("From"));
+  const to = section("database-import", gettext("To"));
+  const settings = element("div", {}, element("div", { class: "import-ends" }, from, to));
+  const fields = section("arrows-shuffle", gettext("Field mapping"), mappingProblems, mapping.root);
+  const root = element("div", { class: "import-editor" }, settings, fields);
   container.append(root);
+  const ends = endPickers(form, { from, to, sources, targets, choose });
+  from.append(filterField(form), stripNulField(form));
+  to.append(mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)));
   follow();
 
   return {

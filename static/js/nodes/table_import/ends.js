@@ -10,9 +10,11 @@ import { may } from "../../ui/page.js";
 import { picker } from "../../ui/pickers.js";
 import { createTableLike } from "../../warehouse/table_dialog.js";
 
-function pickerField({ config, readOnly }, name, { label, placeholder, options, action, onChange }) {
+function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, action, onChange }) {
   const root = field({ label, name, type: "select" });
   root.classList.add("import-picker");
+  // A picker finds its label only once both are in the page.
+  parent.append(root);
   const handle = picker(root.control, { options, value: config[name], placeholder, onChange });
   handle.setDisabled(readOnly);
   if (action) root.append(action);
@@ -38,8 +40,8 @@ function previewRows(source, table) {
   return openDialog({ title: interpolate(gettext("First rows of %(table)s, without the filter"), { table }, true), body: rows, size: "xl" });
 }
 
-/** `choose(changes)` is called when the source, table or target changes. */
-export function endPickers(form, sources, targets, choose) {
+/** Adds the pickers to `from` and `to`. `choose(changes)` is called when one of them changes. */
+export function endPickers(form, { from, to, sources, targets, choose }) {
   const { config, readOnly } = form;
   const chosenSource = () => sources.find(({ name }) => name === config.source);
   const tableStatus = element("div", { class: "import-status" });
@@ -48,6 +50,7 @@ export function endPickers(form, sources, targets, choose) {
   const createTarget = !readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
 
   const source = pickerField(form, "source", {
+    parent: from,
     label: gettext("Source"),
     placeholder: sources.length ? gettext("Choose a source") : gettext("No sources yet"),
     options: sources.map(sourceOption),
@@ -55,12 +58,14 @@ export function endPickers(form, sources, targets, choose) {
     onChange: chooseSource,
   });
   const table = pickerField(form, "table", {
+    parent: from,
     label: gettext("Source table"),
     placeholder: gettext("Choose a table"),
     action: preview,
     onChange: (name) => change({ table: name }),
   });
   const target = pickerField(form, "target", {
+    parent: to,
     label: gettext("Target"),
     placeholder: targets.length ? gettext("Choose a table of this space") : gettext("No tables yet"),
     options: targets.map(targetOption),
@@ -126,9 +131,6 @@ export function endPickers(form, sources, targets, choose) {
   enableActions();
   listTables();
   return {
-    source: source.root,
-    table: table.root,
-    target: target.root,
     destroy() {
       tableLoader.cancel();
       for (const { handle } of [source, table, target]) handle.destroy();

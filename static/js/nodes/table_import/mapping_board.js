@@ -40,7 +40,7 @@ export class MappingBoard {
     [this.#mapping, this.#readOnly, this.#on] = [mapping, readOnly, on];
     this.root.classList.toggle("editable", !readOnly);
     this.#graph = new MappingGraph(this.root, readOnly, {
-      canJoin: (field, column) => mapping.canJoin(field, column),
+      canJoin: (field, column) => field === this.#picked && mapping.canJoin(field, column),
       drawing: (field) => this.pick(field),
       joined: (field, column) => this.#set(column, field),
       removed: (column) => this.#set(column, null),

@@ -68,7 +68,7 @@ function numberField({ config, edit, readOnly }, name, attributes) {
 }
 
 export function concurrencyField(form) {
-  const unknown = gettext("Streams that read at once.");
+  const unknown = gettext("Parallel streams that read the table.");
   const root = numberField(form, "concurrency", { label: gettext("Concurrency"), min: 1, max: MOST_STREAMS, hint: unknown });
   const hint = root.querySelector(".form-hint");
   return Object.assign(root, {
@@ -78,7 +78,7 @@ export function concurrencyField(form) {
       root.control.value = key === null ? 1 : form.config.concurrency;
       if (key === undefined) hint.textContent = unknown;
       else if (key === null) hint.textContent = gettext("More streams need a primary key that is one integer column.");
-      else hint.textContent = interpolate(gettext("Streams that read at once, split by %(key)s."), { key }, true);
+      else hint.textContent = interpolate(gettext("Parallel streams, split by %(key)s."), { key }, true);
     },
   });
 }
