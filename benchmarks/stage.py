@@ -32,7 +32,7 @@ class Stage:
             installation.url, installation.home.secrets.read()["token"], SPACE, local=True
         )
         port = psycopg.conninfo.conninfo_to_dict(
-            installation.home.running.read()["HEADRACE_WAREHOUSE_URL"]
+            installation.home.running.read()["warehouse_url"]
         )["port"]
         self.warehouse_url = postgres.url_of(installation.home, port, postgres.WAREHOUSE)
         self.urls = {"postgresql": postgres.url_of(installation.home, port, SHOP)}
