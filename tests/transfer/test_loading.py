@@ -118,7 +118,7 @@ def test_one_bad_row_among_many_costs_few_statements(target):
     load = target.load(pairs, chunks_of(rows), max_bad_rows=1)
 
     assert (load.written, blamed(target)) == (19_999, [("12345", "name")])
-    assert target.connection.execute("select last_value from copies").fetchone()[0] < 60
+    assert target.connection.execute("select last_value from copies").fetchone()[0] < 30
 
 
 def test_a_row_that_silently_vanishes_fails_the_load(target):

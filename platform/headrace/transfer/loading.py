@@ -23,6 +23,7 @@ BATCH_BYTES = 8 * 1024 * 1024
 KEPT_CHARACTERS = 2000
 _NAMING_CHARACTERS = 60
 _PARTS = 8
+_FAILED_LINE = re.compile(r"^COPY .*?, line (\d{1,9})", re.MULTILINE)
 # Data, integrity and size limits: the classes of error that one row can cause.
 _ROW_ERRORS = ("22", "23", "54")
 
@@ -159,14 +160,18 @@ class Load:
         return None
 
     def _take_apart(self, rows: list[bytes], error: psycopg.Error) -> None:
-        if len(rows) == 1:
-            self._reject_raw(rows[0], *self._blame(error))
-            return
-        size = -(-len(rows) // _PARTS)
-        for start in range(0, len(rows), size):
-            part = rows[start : start + size]
-            if failure := self._attempt([Chunk.of(part)]):
-                self._take_apart(part, failure)
+        """Try ever smaller parts, in order. A row is bad only when it has failed by itself."""
+        parts: list[list[bytes]] = []
+        failure: psycopg.Error | None = error
+        while True:
+            if failure and len(rows) == 1:
+                self._reject_raw(rows[0], *self._blame(failure))
+            elif failure:
+                parts += reversed(_parts(rows, failure))
+            if not parts:
+                return
+            rows = parts.pop()
+            failure = self._attempt([Chunk.of(rows)])
 
     def _blame(self, error: psycopg.Error) -> tuple[str | None, Message]:
         facts = error.diag
@@ -238,6 +243,15 @@ def _batch(sent: list[Chunk], pending: Iterator[Chunk], budget: int) -> Iterator
         budget -= len(chunk.data)
         if chunk := next(pending, None) if budget > 0 else None:
             sent.append(chunk)
+
+
+def _parts(rows: list[bytes], error: psycopg.Error) -> list[list[bytes]]:
+    """The rows before, at and after the line that the error names; without one, equal parts."""
+    named = _FAILED_LINE.search(error.diag.context or "")
+    if named and 0 < (line := int(named[1])) <= len(rows):
+        return [part for part in (rows[: line - 1], [rows[line - 1]], rows[line:]) if part]
+    size = -(-len(rows) // _PARTS)
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def _duplicate(key: Sequence[str]) -> tuple[str, Message]:

@@ -52,7 +52,7 @@ _TABLES = """
 _OF_TABLE = "table_schema = {schema} AND table_name = {table}"
 _FIELDS = f"""
     SELECT column_name, column_type, is_nullable, column_comment FROM information_schema.columns
-    WHERE {_OF_TABLE} AND privileges LIKE '%select%' ORDER BY ordinal_position
+    WHERE {_OF_TABLE} ORDER BY ordinal_position
 """
 _PRIMARY_KEY = f"""
     SELECT column_name FROM information_schema.statistics
@@ -235,7 +235,7 @@ async def _next_chunk(cursor: Any, rewrites: Mapping[int, Callable[[bytes], byte
 async def _connect(address: Address) -> Any:
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            connection = await asyncmy.connect(
+            connection: Any = await asyncmy.connect(
                 host=address.host,
                 port=address.port,
                 database=address.database or None,

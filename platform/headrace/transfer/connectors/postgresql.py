@@ -24,10 +24,13 @@ _GLANCE_SECONDS = 0.1
 _CANCEL_SECONDS = 1
 
 # The server's or the role's defaults would change how values are written and filters are read.
-_SETTINGS = """
-    SET default_transaction_read_only = on; SET standard_conforming_strings = on;
-    SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET extra_float_digits = 3;
-    SET bytea_output = hex; SET idle_in_transaction_session_timeout = 0
+# All is local to the transaction, or a pooler would hand these settings on to other clients.
+_BEGIN = """
+    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL standard_conforming_strings = on; SET LOCAL DateStyle = 'ISO, YMD';
+    SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3;
+    SET LOCAL bytea_output = hex; SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL statement_timeout = {milliseconds}; SET LOCAL TimeZone = {zone}
 """
 _READABLE_TABLES = """
     SELECT CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text
@@ -93,9 +96,10 @@ class PostgreSQLLink(Link):
     def __init__(self, address: Address, stop: Cancellation, timeout: float | None) -> None:
         stop.check()
         self._stop = stop
+        self._milliseconds = int((timeout or 0) * 1000)
         self._connection = _connect(address)
         try:
-            self.query(f"{_SETTINGS}; SET statement_timeout = {int((timeout or 0) * 1000)}")
+            self.query(_BEGIN, milliseconds=self._milliseconds, zone="UTC")
         except BaseException:
             self.close()
             raise
@@ -141,14 +145,14 @@ class PostgreSQLLink(Link):
     def lead(self, selection: Selection, warn: Warn) -> str:
         table = self.quote(*selection.table.path)
         [(lockable,)] = self.query(_LOCKABLE, table=table)
-        self._begin(selection)
+        self._begin_again(selection)
         if lockable:
             # Before the snapshot is taken: to an older snapshot, a rewritten table looks empty.
             self.query(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
         return str(self.query("SELECT pg_export_snapshot()")[0][0]) if selection.streams > 1 else ""
 
     def follow(self, selection: Selection, leader: str) -> None:
-        self._begin(selection)
+        self._begin_again(selection)
         self.query("SET TRANSACTION SNAPSHOT {snapshot}", snapshot=leader)
         # An ALTER TABLE that waits for the leader would keep this stream waiting for ever.
         probe = self.select(replace(selection, limit=0))
@@ -211,11 +215,9 @@ class PostgreSQLLink(Link):
             raise psycopg.errors.error_from_result(result)
         return result is not None
 
-    def _begin(self, selection: Selection) -> None:
-        self.query(
-            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL TimeZone = {zone}",
-            zone=selection.time_zone,
-        )
+    def _begin_again(self, selection: Selection) -> None:
+        """Start a transaction that has no snapshot yet."""
+        self.query(f"ROLLBACK; {_BEGIN}", milliseconds=self._milliseconds, zone=selection.time_zone)
 
     def _cancel(self) -> None:
         with suppress(psycopg.Error):
