@@ -28,7 +28,7 @@ def lossless_conversion(
     ).format(name, _EXAMPLE_LENGTH, cast, table, changed)
     try:
         example = connection.execute(query).fetchone()
-    except psycopg.DataError as error:
+    except (psycopg.DataError, psycopg.NotSupportedError) as error:
         message = Message(
             "Column %(column)s cannot become %(type)s, because a value does not fit: %(reason)s.",
             column=column.name,
@@ -67,6 +67,8 @@ def _changed(connection: Connection, old: str, new: str) -> str:
     differs_in_value = "{new}::text::numeric <> {old}::text::numeric"
     if source.family == target.family == "number":
         return differs_in_value
+    if source.family == "number" and new == "date":
+        return "to_char({new}, 'YYYYMMDD') <> {old}::text"
     if target.family == "text":
         return "{new}::text <> {old}::text"
     if source.family == "text" or source.base.name == "json":

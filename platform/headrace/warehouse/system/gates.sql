@@ -3,7 +3,7 @@
 
 CREATE TABLE IF NOT EXISTS headrace.gate (
     key uuid PRIMARY KEY,
-    generation integer NOT NULL,
+    generation bigint NOT NULL,
     token_hash bytea UNIQUE,  -- NULL once the generation is closed
     entered_in xid8 UNIQUE,   -- never committed: only the transaction inside the gate sees it
     receipt json
@@ -11,7 +11,7 @@ CREATE TABLE IF NOT EXISTS headrace.gate (
 
 -- Open the gate with a token's hash, or close it with NULL.
 CREATE OR REPLACE FUNCTION headrace.turn_gate(
-    gate_key uuid, new_generation integer, new_hash bytea, OUT turned boolean, OUT receipt json
+    gate_key uuid, new_generation bigint, new_hash bytea, OUT turned boolean, OUT receipt json
 ) LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$
 DECLARE
     gate headrace.gate;
