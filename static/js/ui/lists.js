@@ -5,10 +5,10 @@ import { debounce } from "./dom.js";
 
 const POLL_MILLISECONDS = 2000;
 
-// The body is the source of every request, so that a newer one replaces one still under way.
+// The body is the source of every request, and queues them, so that the newest is drawn last.
 function load(url) {
   const options = { source: document.body, target: "#list", select: "#list", swap: "outerHTML" };
-  // htmx rejects when a request is replaced or the server is away; the list then stays as it is.
+  // htmx rejects when the server is away; the list then stays as it is.
   return htmx.ajax("GET", url, options).catch(() => {});
 }
 
@@ -33,8 +33,9 @@ function applyFilters(form) {
 
 /** A list that holds something marked `data-unfinished` keeps itself current. */
 async function poll() {
-  const idle = !document.hidden && !document.body.matches(".htmx-request") && getSelection().isCollapsed;
-  if (idle && document.querySelector("#list [data-unfinished]")) await refreshList();
+  // Redrawing would lose a click that has begun, or text that is selected.
+  const inUse = document.querySelector("#list:active") || !getSelection().isCollapsed;
+  if (!document.hidden && !inUse && document.querySelector("#list [data-unfinished]")) await refreshList();
   setTimeout(poll, POLL_MILLISECONDS);
 }
 
