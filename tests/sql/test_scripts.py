@@ -182,6 +182,7 @@ def test_a_table_outside_the_layers_is_refused_wherever_it_stands(place):
         ("select\ng.pg_sleep from generate_series(1, 2) g", "pg_sleep is not allowed"),
         ("select\n('/etc/passwd'::text).pg_read_file", "pg_read_file is not allowed"),
         ('select\nU&"pg_sl\\0065ep"(1)', "without escapes"),
+        ("select\n16384::pg_catalog.regclass", "type regclass is not allowed"),
         ("\ndelete from other_stg.a", "other_stg.a belongs to another space"),
         ("\ntable warehouse.stg.a", "as layer.table"),
         ("select\ncoalese(a, b)", "Did you mean coalesce?"),

@@ -11,6 +11,7 @@ const AT_CURSOR = new RegExp(String.raw`(?:(?:(${NAME})\.)?(${NAME})\.)?(${TYPED
 const PARAMETER = new RegExp(String.raw`#(?:\{${TYPED})?$`, "u");
 const STILL_TYPING = new RegExp(`^${TYPED}$`, "u");
 const TABLE_EXPECTED = /\b(?:from|join|into|update|truncate|using|table)\s+$/i;
+const AFTER_TABLE = new RegExp(String.raw`(?:\.(?:${NAME})|\))[ \t]+$`, "u");
 const LOOK_BACK = 300;
 
 function details(...parts) {
@@ -33,7 +34,7 @@ function columnOptions(table) {
   }));
 }
 
-/** The statement around the cursor, or the one before it if that has not ended yet. */
+/** The text of the statement that the cursor is in or continues. */
 function statementAt({ state, pos }) {
   const statement = syntaxTree(state).topNode.childBefore(pos);
   if (!statement || (statement.lastChild?.name === ";" && statement.to <= pos)) return "";
@@ -52,6 +53,11 @@ function tablesIn(statement, byName) {
   const target = found.values().next().value;
   if (target) found.set("excluded", target);
   return found;
+}
+
+/** A list that opened over a new name would turn the Enter after it into a choice. */
+function mayBeAlias(lead, typed) {
+  return /\bas\s+$/i.test(lead) || (typed.length < 3 && AFTER_TABLE.test(lead));
 }
 
 function parameterResult(context, typed, params) {
@@ -91,11 +97,12 @@ export function sqlCompletion({ tables, functions, params }) {
 
   function anywhere(context, typed) {
     const shouted = /^[A-Z]+$/.test(typed);
+    const keywords = words.map((word) => ({ label: shouted ? word.toUpperCase() : word, type: "keyword", boost: 1 }));
     const used = new Set(tablesIn(statementAt(context), byName).values());
     return [
       ...[...used].flatMap(columnOptions),
-      ...words.map((word) => ({ label: shouted ? word.toUpperCase() : word, type: "keyword", boost: 1 })),
-      ...calls,
+      // By their start only: a few letters are found somewhere inside dozens of these.
+      ...[...keywords, ...calls].filter(({ label }) => label.toLowerCase().startsWith(typed.toLowerCase())),
       ...everyTable,
     ];
   }
@@ -112,7 +119,7 @@ export function sqlCompletion({ tables, functions, params }) {
     const lead = before.slice(0, index);
     let options;
     if (second) options = afterDot(context, first, second);
-    else if (!context.explicit && (!typed || /\bas\s+$/i.test(lead))) return null;
+    else if (!context.explicit && (!typed || mayBeAlias(lead, typed))) return null;
     else if (TABLE_EXPECTED.test(lead)) options = everyTable;
     else options = anywhere(context, typed);
     // Enter after a finished word starts a new line; it must not pick a longer word.

@@ -39,9 +39,8 @@ _BY_TOPIC = {
         statement_timestamp timeofday timezone transaction_timestamp
     """,
     "Conversions": """
-        bool bpchar cast date float4 float8 int2 int4 int8 money pg_column_size pg_input_error_info
-        pg_input_is_valid pg_size_bytes pg_size_pretty pg_typeof text to_char to_date to_number
-        to_timestamp uuid
+        bool bpchar cast date float4 float8 int2 int4 int8 money pg_column_size pg_size_bytes
+        pg_size_pretty pg_typeof text to_char to_date to_number to_timestamp uuid
     """,
     "Aggregates": """
         any_value array_agg avg bit_and bit_or bit_xor bool_and bool_or count every grouping max min
@@ -142,6 +141,10 @@ _DISGUISABLE = re.compile(
     r"|amvalidate|current_setting|currval|nextval|plpgsql_validator|ts_stat|txid_status"
     r"|brin_summarize_new_values|gin_clean_pending_list|binary_upgrade_\w+"
 )
+# A cast to one of these turns a number into the name of any space's table, schema or role.
+_CATALOGUE_TYPES = re.compile(
+    r"_?(?:reg(?:class|namespace|role|type)|pg_prepared_statements|pg_sequences)"
+)
 
 
 def check_call(name: str, line: int) -> None:
@@ -163,6 +166,11 @@ def check_call(name: str, line: int) -> None:
     else:
         message = Message("The function %(name)s is not allowed.", name=name)
     raise Refused(message, line=line)
+
+
+def check_type(name: str, line: int) -> None:
+    if _CATALOGUE_TYPES.fullmatch(name):
+        raise Refused(Message("The type %(name)s is not allowed.", name=name), line=line)
 
 
 def check_field(name: str, line: int) -> None:

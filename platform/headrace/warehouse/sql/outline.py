@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.warehouse.sql.functions import check_call, check_field
+from headrace.warehouse.sql.functions import check_call, check_field, check_type
 from headrace.warehouse.sql.keywords import (
     CALLED_WITHOUT_BRACKETS,
     ENDS_OF_FROM,
@@ -40,7 +40,7 @@ class Outline:
 
     verbs: list[str] = field(default_factory=list)
     tables: list[Mention] = field(default_factory=list)
-    # These may as well be `alias.column.field` or `pg_catalog.type`: the schema's name tells.
+    # In front of columns. These may as well be `alias.column.field`: the first name tells.
     qualifiers: list[Mention] = field(default_factory=list)
     returning: bool = False
 
@@ -248,12 +248,15 @@ class _Walk:
             return
         parts = reader.dotted()
         is_type_or_alias = before.text == "::" or before.word in ("as", "tablesample")
+        check_type(parts[-1].name, parts[-1].line)
         if reader.peek().text == "(" and not is_type_or_alias:
             if len(parts) > 1 or first.word not in NOT_CALLS:
                 check_call(".".join(part.name for part in parts), parts[-1].line)
             return
-        if len(parts) > 2 or (len(parts) == 2 and is_type_or_alias):
+        if len(parts) > 2:
             self.found.qualifiers.append(Mention(first, parts[1]))
+        elif len(parts) == 2 and is_type_or_alias and first.name != "pg_catalog":
+            self.found.tables.append(Mention(first, parts[1]))
         for part in parts if before.text == "." else parts[1:]:
             check_field(part.name, part.line)
 

@@ -54,7 +54,7 @@ class FinalSql:
 
 @dataclass(frozen=True)
 class Statement:
-    """`inner_verbs` are those of its WITH queries. `qualifiers` lead columns or name row types."""
+    """`inner_verbs` are those of its WITH queries. `qualifiers` stand in front of columns."""
 
     tokens: Sequence[Token]
     verb: str
