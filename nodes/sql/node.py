@@ -4,13 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
-from headrace.warehouse.models import Table
-from headrace.warehouse.names import TableName, schema_of
-from headrace.warehouse.sessions import Session
-
 from headrace.core.errors import inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
+from headrace.warehouse.models import Table
+from headrace.warehouse.names import TableName, schema_of
+from headrace.warehouse.sessions import Session
 from headrace.warehouse.sql.catalogue import own_tables, require_shared
 from headrace.warehouse.sql.checks import check_syntax
 from headrace.warehouse.sql.execution import Outcome, execute

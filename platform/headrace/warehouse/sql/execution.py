@@ -37,6 +37,7 @@ def execute(
     with located(final, space, _DECLARE if statement.only_reads else ""):
         before = _written_so_far(connection) if measured else 0
         rows: int | None
+        grid: Grid | None
         if statement.only_reads:
             rows, grid = _through_cursor(connection, final.text, shown)
         elif statement.returns_rows:
