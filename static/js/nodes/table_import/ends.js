@@ -13,7 +13,6 @@ import { createTableLike } from "../../warehouse/table_dialog.js";
 function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, action, onChange }) {
   const root = field({ label, name, type: "select" });
   root.classList.add("import-picker");
-  // A picker finds its label only once both are in the page.
   parent.append(root);
   const handle = picker(root.control, { options, value: config[name], placeholder, onChange });
   handle.setDisabled(readOnly);
