@@ -139,6 +139,11 @@ def test_lines_are_drawn_and_removed_by_pointer_and_keyboard(daily, editor, acto
     editor.pick("Target", "stg.orders")
     expect(editor.lines).to_have_count(3)
 
+    # A level line has no height, so Playwright would not call it visible.
+    editor.root.locator(".mapping-line-area").first.hover(force=True)
+    editor.root.locator(".x6-cell-tool-button").click()
+    expect(editor.lines).to_have_count(2)
+
     editor.press("Clear all")
     expect(editor.lines).to_have_count(0)
     editor.press("Map by name")
@@ -169,11 +174,10 @@ def test_a_failing_source_or_a_lost_field_is_said_and_loses_nothing(
     assert editor.save()["mapping"] == {"id": "ID"}
 
 
-def test_a_source_and_a_wide_target_are_made_without_leaving_the_editor(
+def test_a_source_and_a_target_are_made_without_leaving_the_editor(
     editor, actor, apply_yaml, postgres_source
 ):
-    fields = ", ".join(f"很长的字段名称_{number} int" for number in range(300))
-    postgres_source.execute(f"create table wide ({fields})")
+    postgres_source.execute(ORDERS)
     apply_yaml("""
         headrace: 1
         jobs: [{name: daily, nodes: [{name: pull, type: table_import, configured: false}]}]
@@ -184,14 +188,30 @@ def test_a_source_and_a_wide_target_are_made_without_leaving_the_editor(
     editor.dialog.get_by_label("URL").fill(postgres_source.url_with_password)
     editor.dialog.get_by_label("URL").press("Enter")
     expect(editor.dialog).to_have_count(0)
-    editor.pick("Source table", "wide")
+    editor.pick("Source table", "orders")
     editor.press("Create target like source")
-    editor.dialog.locator("[type=submit]").click()
+    editor.dialog.get_by_role("button", name="Create", exact=True).click()
+    expect(editor.lines).to_have_count(4)
+    assert editor.save()["target"] == "stg.orders"
+
+
+def test_far_apart_fields_of_a_wide_table_are_joined_by_searching(
+    daily, editor, actor, api, postgres_source
+):
+    daily(BY_NAME)
+    fields = ", ".join(f"很长的字段名称_{number} int" for number in range(300))
+    postgres_source.execute(f"create table wide ({fields})")
+    api.post("tables/", {"name": "stg.wide", "like": {"source": "shop", "table": "wide"}})
+    daily("source: shop, table: wide, target: stg.wide")
+    editor.open(actor.space)
     expect(editor.lines).to_have_count(300)
 
-    editor.root.get_by_label("Find a field").fill("_299")
+    editor.field("很长的字段名称_0").click()
+    editor.root.get_by_placeholder("Find a field").fill("_299")
     expect(editor.lines).to_have_count(1)
-    assert editor.save()["target"] == "stg.wide"
+    editor.column("很长的字段名称_299").click()
+    mapping = editor.save()["mapping"]
+    assert (len(mapping), mapping["很长的字段名称_299"]) == (300, "很长的字段名称_0")
 
 
 def test_a_viewer_sees_the_mapping_and_can_change_nothing(daily, page_as, member, job_named):
@@ -199,4 +219,6 @@ def test_a_viewer_sees_the_mapping_and_can_change_nothing(daily, page_as, member
     viewer = member("viewer")
     root = Editor(page_as(viewer), job_named).open(viewer.space).root.locator(".import-editor")
     expect(root.get_by_text("ID → id")).to_be_visible()
-    expect(root.locator(":is(button, input, select, textarea):enabled:not([readonly])")).to_have_count(0)
+    expect(
+        root.locator(":is(button, input, select, textarea):enabled:not([readonly])")
+    ).to_have_count(0)

@@ -91,8 +91,8 @@ export function endPickers(form, { from, to, sources, targets, choose }) {
     tableLoader.load(`sources/${chosenSource().id}/tables/`, {}, {
       waiting: spinner(gettext("Reading the list of tables…")),
       show(tables) {
-        table.handle.setOptions(tables.map(({ name, comment }) => ({ value: name, label: name, detail: comment })));
         listed?.(tables);
+        table.handle.setOptions(tables.map(({ name, comment }) => ({ value: name, label: name, detail: comment })));
         return !tables.length && gettext("The database is empty, or its user may not read any table.");
       },
     });

@@ -3,6 +3,11 @@
 import { button, debounce, element, icon } from "../../ui/dom.js";
 import { MappingGraph } from "./mapping_graph.js";
 
+/** PostgreSQL's full names of types would be cut just where they differ. */
+function shortened(type) {
+  return type.replace("character varying", "varchar").replace(" without time zone", "").replace(/(\(\d\))? with time zone/, "tz$1");
+}
+
 function rowOf(side, { name, type, comment, key, missing }, ...more) {
   return element(
     "div",
@@ -10,7 +15,7 @@ function rowOf(side, { name, type, comment, key, missing }, ...more) {
     key && icon("key"),
     element("span", { class: "name" }, name),
     element("span", { class: "comment" }, comment),
-    element("span", { class: "type" }, missing ? gettext("no longer exists") : type),
+    element("span", { class: "type" }, missing ? gettext("no longer exists") : shortened(type)),
     more,
   );
 }

@@ -66,7 +66,8 @@ export class MappingGraph {
       });
     });
     this.#graph.on("edge:mouseenter", ({ edge }) => {
-      if (readOnly || !edge.getData()) return;
+      // Pointing at the button counts as entering the edge again.
+      if (readOnly || !edge.getData() || edge.hasTools()) return;
       edge.addTools({ name: "button-remove", args: { distance: 0.5, onClick: () => on.removed(edge.getData().column) } });
     });
     this.#graph.on("edge:mouseleave", ({ edge }) => edge.removeTools());

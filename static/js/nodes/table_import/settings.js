@@ -64,7 +64,7 @@ export function modeField({ config, edit, readOnly }) {
 function numberField({ config, edit, readOnly }, name, attributes) {
   // An emptied box goes to the server as it is, to be refused there rather than guessed at.
   const oninput = ({ target }) => edit({ [name]: target.value === "" ? null : target.valueAsNumber });
-  return field({ name, type: "number", value: config[name], readonly: readOnly, oninput, ...attributes });
+  return field({ name, type: "number", value: config[name], readonly: readOnly, required: true, oninput, ...attributes });
 }
 
 export function concurrencyField(form) {
@@ -74,8 +74,9 @@ export function concurrencyField(form) {
   return Object.assign(root, {
     /** `key` is the field that the rows are split by: null if there is none, undefined if not known. */
     suit(key) {
-      root.control.disabled = key === null;
-      root.control.value = key === null ? 1 : form.config.concurrency;
+      // A wrong number stays open to correction, or the node could never be saved.
+      root.control.disabled = key === null && root.control.validity.valid;
+      root.control.value = root.control.disabled ? 1 : form.config.concurrency;
       if (key === undefined) hint.textContent = unknown;
       else if (key === null) hint.textContent = gettext("More streams need a primary key that is one integer column.");
       else hint.textContent = interpolate(gettext("Parallel streams, split by %(key)s."), { key }, true);
