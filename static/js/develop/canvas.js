@@ -85,8 +85,11 @@ export class Canvas {
     this.#view.reveal(key);
   }
 
-  fitIfHidden() {
-    if (!this.#view.showsAll) this.#view.fit();
+  /** Put something under the canvas. A job that was wholly in view stays so. */
+  shareRoomWith(parts) {
+    const { showsAll } = this.#view;
+    this.root.after(...parts);
+    if (showsAll) this.#view.fit();
   }
 
   focus() {

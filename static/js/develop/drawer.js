@@ -281,7 +281,8 @@ export class Drawer {
       this.#showTrialRunning(false);
       if (node.outputs.length) panel.open("outputs");
       else if (node.rejected) panel.open("rejections");
-      if (node.error_line) this.#editor?.showProblems([{ place: "", line: node.error_line, message: node.error }]);
+      const message = gettext("The trial failed here. The reason is shown below.");
+      if (node.error_line) this.#editor?.showProblems([{ place: "", line: node.error_line, message }]);
     });
     if (this.#listening.signal.aborted) this.#endTrial();
   }

@@ -5,8 +5,7 @@ const MAX_RETRIES = 5;
 
 /** A field with a searchable select. `choice` holds the picker's options. */
 export function pickerField(attributes, choice) {
-  // The picker cannot find a label that is not in the page yet.
-  const made = field({ ...attributes, type: "select", "aria-label": attributes.label });
+  const made = field({ ...attributes, type: "select" });
   picker(made.control, choice);
   return made;
 }

@@ -23,6 +23,8 @@ export class Workbench {
   #run = null;
   #destroyed = false;
   #banner = element("div", { class: "develop-banner", hidden: true });
+  /** The last version that the banner speaks of. One that offers edits stays until it is answered. */
+  #bannerVersion = 0;
   #stage = element("div", { class: "workbench-stage" });
 
   constructor(container, job, types, { onRename }) {
@@ -53,6 +55,7 @@ export class Workbench {
     draft.addEventListener("change", () => {
       if (draft.job.name !== name) onRename(draft.job);
       name = draft.job.name;
+      this.#banner.hidden ||= draft.job.version > this.#bannerVersion;
     });
     draft.addEventListener("refused", ({ detail }) => toastError(detail));
     draft.addEventListener("conflict", ({ detail }) => this.#tellOfConflict(detail));
@@ -130,12 +133,11 @@ export class Workbench {
     const close = iconButton("x", gettext("Close the run"), () => this.#stopFollowing());
     const panel = new RunPanel(watch, {
       name: "run",
-      tabs: ["log", "nodes", "outputs", "rejections"],
+      tabs: ["log", "nodes", "rejections"],
       extras: [runLink(run), liveBadge(watch), resume, rerun, close],
     });
     this.#run = { watch, panel };
-    this.#canvas.root.after(...panel.parts);
-    this.#canvas.fitIfHidden();
+    this.#canvas.shareRoomWith(panel.parts);
     this.#toolbar.showRunning(!run.finished);
     watch.onRun(({ finished }) => {
       this.#toolbar.showRunning(!finished);
@@ -163,5 +165,6 @@ export class Workbench {
       iconButton("x", gettext("Dismiss"), dismiss),
     );
     this.#banner.hidden = false;
+    this.#bannerVersion = unsaved.length ? Infinity : this.#draft.job.version;
   }
 }

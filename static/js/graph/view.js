@@ -5,6 +5,8 @@ import { arrowBetween, cardOf } from "./shapes.js";
 
 const SCALE = { min: 0.05, max: 2 };
 const LEAST_READABLE_SCALE = 0.8;
+// Below this no text can be read, and cards are drawn as blocks of colour.
+const FAR_SCALE = 0.35;
 const MARGIN = 40;
 
 /**
@@ -206,6 +208,7 @@ export class GraphView {
     const graph = this.#graph;
     const { onOpen, onSelect, onMenu, onMove } = this.#options;
     this.root.addEventListener("pointerdown", () => this.focus());
+    graph.on("scale", ({ sx }) => this.root.classList.toggle("graph-far", sx < FAR_SCALE));
     graph.on("selection:changed", () => onSelect?.());
     graph.on("node:dblclick", ({ node }) => onOpen?.(node.id));
     graph.on("edge:removed", ({ edge }) => {

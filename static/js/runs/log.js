@@ -20,14 +20,16 @@ export class LogPane {
   label = gettext("Log");
   #note = element("p", { class: "run-note" });
   #lines = element("div", { class: "run-log", role: "log" });
-  root = element("div", { class: "run-pane", tabindex: 0 }, this.#note, this.#lines);
+  root = element("div", { class: "run-pane", tabindex: 0, onscroll: () => this.#noteScroll() }, this.#note, this.#lines);
+  #following = true;
   #only;
 
   show(watch, only) {
-    const { root } = this;
-    if (only?.name !== this.#only) this.#lines.replaceChildren();
+    if (only?.name !== this.#only) {
+      this.#lines.replaceChildren();
+      this.#following = true;
+    }
     this.#only = only?.name;
-    const following = root.scrollHeight - root.scrollTop - root.clientHeight < TAIL_PIXELS;
     const lines = watch.logs.filter((line) => !only || line.node === only.name);
     const lastShown = Number(this.#lines.lastChild?.dataset.id ?? 0);
     this.#lines.append(...lines.filter(({ id }) => id > lastShown).map(lineOf));
@@ -36,6 +38,11 @@ export class LogPane {
     this.#note.textContent = watch.logsCut
       ? interpolate(gettext("Only the last %(lines)s lines are shown. Download the log to see them all."), { lines: formatNumber(LOG_LIMIT) }, true)
       : gettext("Nothing has been logged yet.");
-    if (following) root.scrollTop = root.scrollHeight;
+    if (this.#following) this.root.scrollTop = this.root.scrollHeight;
+  }
+
+  #noteScroll() {
+    const { scrollHeight, scrollTop, clientHeight } = this.root;
+    this.#following = scrollHeight - scrollTop - clientHeight < TAIL_PIXELS;
   }
 }

@@ -2,12 +2,11 @@ import { element } from "../ui/dom.js";
 import { renderGrid } from "../ui/grid.js";
 import { rowsText } from "./cards.js";
 
-function section(node, { title, rows, grid }, named) {
+function section({ title, rows, grid }) {
   return [
     element(
       "div",
       { class: "run-section-head" },
-      named && element("span", { class: "run-log-node" }, node.name),
       element("strong", { class: "text-truncate", title }, title),
       rows !== null && element("span", { class: "text-secondary text-nowrap" }, rowsText(rows)),
     ),
@@ -15,10 +14,10 @@ function section(node, { title, rows, grid }, named) {
   ];
 }
 
-/** What the nodes gave back: row counts and grids of rows. */
+/** What a trial gave back: row counts and grids of rows. */
 export class OutputsPane {
   label = gettext("Results");
-  root = element("div", { class: "run-pane run-outputs", tabindex: 0 });
+  root = element("div", { class: "run-pane", tabindex: 0 });
   #drawn;
 
   show(watch, only) {
@@ -26,8 +25,7 @@ export class OutputsPane {
     const content = nodes.map((node) => node.key + node.finished_at).join();
     if (content === this.#drawn) return;
     this.#drawn = content;
-    const named = watch.nodes.length > 1;
-    const sections = nodes.flatMap((node) => node.outputs.flatMap((output) => section(node, output, named)));
+    const sections = nodes.flatMap((node) => node.outputs.flatMap(section));
     if (!sections.length) sections.push(element("p", { class: "run-note" }, gettext("There are no results to show.")));
     this.root.replaceChildren(...sections);
   }

@@ -27,7 +27,7 @@ function factsOf(run) {
 const part = (name) => document.querySelector(`.run-page-${name}`);
 const types = await loadNodeTypes();
 const watch = new RunWatch(pageData("run-id"));
-const panel = new RunPanel(watch, { name: "run-page", tabs: ["nodes", "log", "outputs", "rejections"] });
+const panel = new RunPanel(watch, { name: "run-page", tabs: ["nodes", "log", "rejections"] });
 part("stage").append(...panel.parts);
 
 const view = new GraphView(part("graph"), {
