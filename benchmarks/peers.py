@@ -64,6 +64,7 @@ def dlt(stage, engine, python):
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {
             "RUNTIME__DLTHUB_TELEMETRY": "false",
+            "RUNTIME__LOG_LEVEL": "ERROR",
             "DLT_DATA_DIR": folder,
             "SOURCE_URL": stage.urls[engine],
             "TARGET_URL": stage.warehouse_url,

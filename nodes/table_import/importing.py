@@ -71,6 +71,8 @@ class Import:
         target, session = self._plan.target, self._session
         keys = unique_keys(session.connection, target.identifier)
         load = self._load(Destination(session.shadow(target), keys))
+        # Rough statistics take a fifth of the time. Autovacuum refines them after the commit.
+        session.connection.execute("SET LOCAL default_statistics_target = 20")
         try:
             session.swap(target)
         except errors.UniqueViolation:

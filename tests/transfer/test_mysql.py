@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from headrace.core.errors import HeadraceError, Refused
@@ -113,6 +115,14 @@ def test_a_nul_character_fails_the_load_unless_stripping_was_asked_for(mysql_lik
 
     assert target.rows() == [(1, "x", b"a\0b"), (2, "ab", None), (3, "\\0", None)]
     assert load.screen.repairs == {("nul", "name"): 1}
+
+
+def test_a_value_larger_than_one_packet_arrives_whole(mysql_source, target):
+    mysql_source.execute("create view t as select cast(repeat(0x5c00, 9000000) as binary) v")
+
+    target.create("v bytea").load_from(mysql_source, "t")
+
+    assert target.rows("md5(v)") == [(hashlib.md5(b"\\\0" * 9_000_000).hexdigest(),)]
 
 
 def test_unsigned_keys_beyond_a_bigint_are_split_exactly(mysql_like):

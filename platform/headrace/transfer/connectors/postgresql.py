@@ -181,24 +181,29 @@ class PostgreSQLLink(Link):
     def _messages(self, selector: selectors.BaseSelector) -> Iterator[Chunk]:
         """COPY sends a message for each row. psycopg's own loop over them is much slower."""
         receive = self._connection.pgconn.get_copy_data
-        data, count = bytearray(), 0
+        parts: list[bytes] = []
+        count = held = 0
         while True:
+            arrived = []
             size, message = receive(1)
-            if size > 0:
-                if len(data) >= CHUNK_BYTES:
-                    yield Chunk(bytes(data), count)
-                    data, count = bytearray(), 0
-                data += message
-                count += 1
-            elif size == 0:
-                self._receive(selector)
-            else:
+            while size > 0:
+                arrived.append(message)
+                size, message = receive(1)
+            if arrived:
+                parts.append(b"".join(arrived))
+                count += len(arrived)
+                held += len(parts[-1])
+            if size < 0:
                 break
+            if held >= CHUNK_BYTES:
+                yield Chunk(b"".join(parts), count)
+                parts, count, held = [], 0, 0
+            self._receive(selector)
         # Only the statement's result tells the end of the rows from a failure half way.
         while self._result(selector):
             pass
         if count:
-            yield Chunk(bytes(data), count)
+            yield Chunk(b"".join(parts), count)
 
     def _receive(self, selector: selectors.BaseSelector) -> None:
         self._stop.check()
