@@ -67,6 +67,8 @@ async function stylesheet(source, target, edit = (css) => css) {
 await rm(VENDOR, { recursive: true, force: true });
 for (const [name, contents] of Object.entries(MODULES)) await bundle(name, contents);
 
+// Tabler's ready-made script has Popper inside.
+await writeLicences("tabler", ["node_modules/@tabler/core", "node_modules/@popperjs/core"]);
 await stylesheet("@tabler/core/dist/css/tabler.min.css", "tabler/tabler.css");
 await stylesheet("tom-select/dist/css/tom-select.min.css", "tom-select/tom-select.css");
 

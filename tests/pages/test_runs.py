@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from headrace.core.messages import Message
 from headrace.spaces.models import Role
+from headrace.spaces.templatetags.ui import state_looks
 from jobs.models import Kind, State
 from tests.support.runs import JOB, recorded_run
 
@@ -107,3 +108,7 @@ def test_first_steps_tick_themselves_off(actor, client, apply_yaml):
     assert next_step() == "Run it"
     recorded_run(actor.space.jobs.get())
     assert next_step() is None
+
+
+def test_every_state_has_a_look():
+    assert set(state_looks()) == {*State.values, "stopping"}

@@ -2,7 +2,6 @@
 //   data-api      the path               data-method  "post" unless given
 //   data-confirm  a question asked first  data-done    a toast shown afterwards
 //   data-then     "reload", "list" or an address to go to
-// Success sends a bubbling "api:done" event whose detail is the reply.
 
 import { api } from "./api.js";
 import { confirmDialog } from "./dialogs.js";
@@ -13,8 +12,7 @@ import { toast, toastAfterLoad } from "./toasts.js";
 
 async function call(source, body) {
   const { api: path, method = "post", done, then } = source.dataset;
-  const reply = await api[method.toLowerCase()](path, body);
-  source.dispatchEvent(new CustomEvent("api:done", { bubbles: true, detail: reply }));
+  await api[method.toLowerCase()](path, body);
   const leaving = then && then !== "list";
   if (done) (leaving ? toastAfterLoad : toast)(done);
   if (then === "list") await refreshList();

@@ -9,6 +9,7 @@ import { field, showError, showProblems } from "./forms.js";
  */
 export function openDialog({ title, body, size = "md", submit, submitLabel = gettext("Save"), danger, extras, opened }) {
   const { promise, resolve } = Promise.withResolvers();
+  let edited = false;
   const close = (result = null) => {
     dialog.close();
     dialog.remove();
@@ -46,10 +47,15 @@ export function openDialog({ title, body, size = "md", submit, submitLabel = get
     {
       class: "dialog",
       "aria-label": title,
-      oncancel(event) {
+      async oncancel(event) {
         if (event.target !== dialog) return; // a dismissed file chooser sends one too
         event.preventDefault();
-        leave();
+        // Escape is easily pressed once too often, and a large form holds much work.
+        const holdsWork = submit && edited && ["lg", "xl"].includes(size);
+        if (!holdsWork || (await confirmDiscard())) leave();
+      },
+      oninput() {
+        edited = true;
       },
       onclose: () => close(),
       // The page's shortcuts must not act on what lies behind.
@@ -70,6 +76,15 @@ export function openDialog({ title, body, size = "md", submit, submitLabel = get
 export async function confirmDialog({ title, text, submitLabel = gettext("Confirm"), danger }) {
   const body = text && element("p", {}, text);
   return Boolean(await openDialog({ title, body, size: "sm", submitLabel, danger, submit: () => true }));
+}
+
+export function confirmDiscard() {
+  return confirmDialog({
+    title: gettext("Discard your changes?"),
+    text: gettext("What you changed here has not been saved."),
+    submitLabel: gettext("Discard"),
+    danger: true,
+  });
 }
 
 /** Asks for one line of text. Resolves to it, or to what `submit(text)` returned, or to null. */

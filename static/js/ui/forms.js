@@ -65,6 +65,7 @@ function markInvalid(control, problem) {
   // A picker draws itself after the select that it hides.
   (control.tomselect?.wrapper ?? control.closest(".form-check, .input-group") ?? control).after(note);
   control.ariaInvalid = "true";
+  control.closest("details")?.setAttribute("open", "");
   const clear = () => {
     note.remove();
     control.ariaInvalid = null;

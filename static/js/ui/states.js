@@ -5,12 +5,7 @@ import { pageData } from "./page.js";
 
 const LOOKS = pageData("state-looks");
 
-/** {label, icon, colour} */
-export function stateLook(state) {
-  return LOOKS[state];
-}
-
 export function stateBadge(state) {
-  const look = stateLook(state);
+  const look = LOOKS[state];
   return element("span", { class: "state", style: `--state: ${look.colour}`, dataset: { state } }, icon(look.icon), look.label);
 }

@@ -27,11 +27,7 @@ _STATES = {
     "succeeded": (_("Succeeded"), "circle-check", _GREEN),
     "failed": (_("Failed"), "circle-x", _RED),
     "cancelled": (_("Cancelled"), "player-stop", _AMBER),
-    "timed_out": (_("Timed out"), "clock-x", _RED),
-    "ignored": (_("Ignored"), "circle-minus", _GREY),
-    "frozen": (_("Frozen"), "snowflake", _GREY),
     "skipped": (_("Skipped"), "player-skip-forward", _GREY),
-    "branch_skipped": (_("Branch not taken"), "git-branch", _GREY),
     "upstream_failed": (_("Upstream failed"), "arrow-bar-to-right", _AMBER),
     "lost": (_("Worker lost"), "plug-connected-x", _AMBER),
 }
