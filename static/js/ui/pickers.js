@@ -48,7 +48,8 @@ export function picker(select, { options, value, placeholder, create = false, on
     set value(chosen) {
       // A saved choice stays visible even when the list no longer offers it.
       const values = [chosen ?? []].flat().filter((one) => one !== "");
-      control.addOptions(values.map((one) => ({ value: one, label: one })));
+      const unlisted = values.filter((one) => !(one in control.options));
+      control.addOptions(unlisted.map((one) => ({ value: one, label: one })));
       control.setValue(values, true);
     },
     setOptions(offered) {
