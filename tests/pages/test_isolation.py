@@ -18,6 +18,8 @@ ROUTES = [
 ]
 PAGES = [route for route, _ in ROUTES if route.startswith("/s/")]
 CALLS = [(method, route) for route, methods in ROUTES if route not in PAGES for method in methods]
+# These routes check their query before they look for the object.
+QUERIES = {"/api/v1/spaces/<slug:space>/sources/<pk>/preview/": "?table=orders"}
 CONTENTS = f"""{JOB}
 sources:
   - {{name: shop, url: "postgresql://reader@127.0.0.1:1/shop"}}
@@ -46,7 +48,7 @@ def address(actor, api, apply_yaml):
         path = re.sub(r"<[^>]+>", key, route, count=1)
         path = re.sub(r"([^/]+)/<[^>]+>", lambda match: f"{match[1]}/{ids.get(match[1], 1)}", path)
         resolve(path)  # or a 404 would prove nothing
-        return path
+        return path + QUERIES.get(route, "")
 
     return fill
 

@@ -7,7 +7,7 @@ const UNFOLDED_UP_TO = 10;
 const SECTIONS = { sources: gettext("Source"), tables: gettext("Table"), jobs: gettext("Job") };
 const ACTIONS = {
   created: { label: gettext("New"), tint: "bg-green-lt" },
-  updated: { label: gettext("Changed"), tint: "bg-blue-lt" },
+  updated: { label: pgettext("change", "Changed"), tint: "bg-blue-lt" },
 };
 
 function entry({ section, name, action, diff }, open) {
