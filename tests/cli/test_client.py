@@ -33,8 +33,8 @@ def test_a_space_is_chosen_by_key_or_name_before_or_after_the_command(
 
 def test_the_server_answers_in_the_terminals_language(headrace):
     words = ["user", "add", f"viewer_{secrets.token_hex(4)}", "--role=viewer", "--password-env=NEW"]
-    assert "too short" in headrace(*words, status=1, NEW="x").stderr
-    assert "太短" in headrace(*words, status=1, NEW="x", LC_ALL="zh_CN.UTF-8").stderr
+    assert "too common" in headrace(*words, status=1, NEW="password").stderr
+    assert "太常见" in headrace(*words, status=1, NEW="password", LC_ALL="zh_CN.UTF-8").stderr
 
 
 def test_the_homes_token_is_not_sent_to_another_server(live):

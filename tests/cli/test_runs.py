@@ -80,7 +80,7 @@ def test_stop_returns_once_the_runs_have_ended(
         (["run", "nope"], "no job named nope"),
         (["run", "note", "--plan-time", "soon"], "plan_time"),
         (["run", "note", "--param", "nite=1"], "nite"),
-        (["sql", "delete from stg.notes"], "read"),
+        (["sql", "delete from stg.notes"], "one SELECT"),
     ],
 )
 def test_a_refusal_names_its_cause_and_starts_nothing(headrace, api, apply_yaml, words, cause):

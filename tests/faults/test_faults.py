@@ -35,8 +35,9 @@ class Append:
         client.post("apply/", document=source.document(self.name))
         self.run_id = client.post(f"jobs/{client.job(self.name)['id']}/runs/")["id"]
         source.wait_for_a_reader()
-        written = "select from pg_stat_progress_copy where tuples_processed > 0"
-        wait_until(lambda: self._in_warehouse(written))
+        on_disk = f"select 1 where pg_relation_size('default_stg.{self.name}') > 0"
+        wait_until(lambda: self._in_warehouse(on_disk) or self.watch()["run"]["finished"])
+        assert self.watch()["run"]["state"] == "running", self.watch()
 
     def watch(self):
         return self.installation.client().get(f"runs/{self.run_id}/watch/")
