@@ -6,7 +6,6 @@ import pytest
 from django.utils import timezone, translation
 from hypothesis import settings
 
-from tests.support import REPOSITORY
 from tests.support.stores import Stores
 
 # Plugins and test modules import models, so Django is set up before any of them is loaded.
@@ -14,11 +13,7 @@ _stores = Stores()
 atexit.register(_stores.close)
 _stores.configure_django()
 
-pytest_plugins = [
-    f"tests.support.{name}"
-    for name in ["spaces", "sources", "instances", "jobs"]
-    if (REPOSITORY / f"tests/support/{name}.py").exists()
-]
+pytest_plugins = [f"tests.support.{name}" for name in ["spaces", "sources", "instances", "jobs"]]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

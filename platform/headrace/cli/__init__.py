@@ -12,12 +12,15 @@ from headrace.local.language import tell
 def main() -> int:
     arguments = parse(sys.argv[1:])
     try:
-        # Each command loads only what it needs: the client commands start in a tenth of a second.
+        # Each command loads only what it needs: the client commands start without Django.
         pkgutil.resolve_name(f"headrace.cli.{arguments.handler}")(arguments)
         sys.stdout.flush()
     except HeadraceError as error:
         for problem in error.problems:
             tell(problem.located(), sys.stderr)
+        return 1
+    except UnicodeEncodeError as error:  # an argument, or the terminal, is not UTF-8
+        print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 1

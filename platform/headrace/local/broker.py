@@ -1,7 +1,5 @@
 """A home's private Redis or Valkey server. It stores nothing: its messages are only wake-ups."""
 
-import os
-
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -48,7 +46,6 @@ class Broker(Service):
             tag=tag,
             log=home.logs / "broker.log",
             stdin=settings,
-            env={"PATH": os.defpath},
             **unprivileged(),
         )
 

@@ -79,7 +79,6 @@ class Postgres(Service):
             log=home.logs / "postgres.log",
             stop_signal=signal.SIGINT,  # SIGTERM would wait for clients to leave
             pass_fds=[handle],
-            env={"PATH": os.defpath},
             **unprivileged(),
         )
         self.durable = chosen.get("fsync") != "off"

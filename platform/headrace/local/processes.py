@@ -33,11 +33,12 @@ def is_root() -> bool:
 
 
 def unprivileged() -> dict[str, Any]:
-    """Options for `subprocess` that keep a server from running as root."""
+    """Options for `subprocess` that keep root's power, and our variables, from a server."""
+    options = {"cwd": "/", "env": {"PATH": os.defpath}}
     if not is_root():
-        return {"cwd": "/"}
+        return options
     account = pwd.getpwnam("nobody")
-    return {"cwd": "/", "user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+    return options | {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
 
 def python(*arguments: str, tag: str | None = None) -> list[str]:
@@ -109,7 +110,7 @@ class Service:
         end_strays(self.tag)
         self._asked_to_stop = False
         with ExitStack() as files:
-            output = files.enter_context(self.log.open("wb")) if self.log else None
+            output = files.enter_context(self.log.open("ab")) if self.log else None
             self.process = subprocess.Popen(
                 self.command,
                 stdin=files.enter_context(self.stdin.open("rb")),
