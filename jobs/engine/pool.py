@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
 from multiprocessing.synchronize import Event
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
@@ -31,6 +33,8 @@ def serve(worker: Worker, ready: Event) -> None:
     connection_created.connect(_bound_idle_transactions)
     signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's logging
+    # Its warning against running as root is about pickled messages, which are not accepted here.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
 
     @app.task(name=WORK_TASK)
     def work() -> None:

@@ -26,8 +26,6 @@ from jobs.states import State
 
 # A node that has not obeyed a stop request by then is killed with its process.
 STOP_GRACE = timedelta(seconds=3)
-# A worker that leaves due work lying for this long, with a process free, has lost its broker.
-STALL = timedelta(seconds=30)
 _ROUND_SECONDS = 0.5
 _FORK = multiprocessing.get_context("fork")
 
@@ -118,12 +116,13 @@ class Ward:
             self._attempts().filter(pk__in=ids).update(lease_until=Now() + lease)
 
     def _stalled(self, busy: int) -> bool:
+        """One that leaves overdue work lying, with a process free, has lost its broker."""
         overdue = Attempt.objects.filter(
-            state=State.QUEUED, pool=self._worker.pool, due_at__lt=Now() - STALL
+            state=State.QUEUED, pool=self._worker.pool, due_at__lt=Now() - settings.LEASE
         )
-        if busy >= self._worker.processes or not overdue.exists():
+        if not self._ready.is_set() or busy >= self._worker.processes or not overdue.exists():
             self._last_took_work = time.monotonic()
-        return time.monotonic() - self._last_took_work > STALL.total_seconds()
+        return time.monotonic() - self._last_took_work > settings.LEASE.total_seconds()
 
 
 def _status(pid: int | None) -> str:
