@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tests.warehouse.conftest import ORDERS
 from tests.warehouse.support import overwrite
@@ -65,6 +67,17 @@ def test_applying_adds_and_retypes_but_deletes_nothing(api, apply_yaml, orders, 
     assert (table["comment"], table["primary_key"]) == ("What was sold", ["id"])
     assert len(table["indexes"]) == 3
     assert ids() == [1, 2, 3]
+
+
+def test_each_further_table_of_a_document_costs_the_same(apply_yaml):
+    def queries(tables):
+        entries = (f"{{name: stg.t{tables}_{n}, columns: {{a: int}}}}" for n in range(tables))
+        with CaptureQueriesContext(connection) as captured:
+            apply_yaml(entry("\n  - ".join(entries)))
+        return len(captured)
+
+    _, two, four, six = map(queries, (1, 2, 4, 6))
+    assert six - four == four - two
 
 
 def test_an_unchanged_table_is_applied_during_a_load(actor, apply_yaml, orders, session_of):

@@ -44,9 +44,11 @@ def recover(space: Space) -> None:
     """Replay what remains. Other changes to the space's tables wait until the caller commits."""
     Space.objects.select_for_update(no_key=True).get(pk=space.pk)
     with as_owner() as connection:
+        # A document's tables share a transaction, which must not go over its own notes for each.
         notes = connection.execute(
-            "SELECT table_id, version, fields FROM headrace.journal WHERE space_id = %s "
-            "ORDER BY fields IS NOT NULL, version DESC",
+            "WITH unseen AS (UPDATE headrace.journal SET seen_in = DEFAULT "
+            "WHERE space_id = %s AND seen_in <> pg_current_xact_id() RETURNING *) "
+            "SELECT table_id, version, fields FROM unseen ORDER BY fields IS NOT NULL, table_id",
             [space.pk],
         ).fetchall()
     for pk, version, fields in notes:

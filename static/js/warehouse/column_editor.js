@@ -7,8 +7,8 @@ import { typeField } from "./type_field.js";
 const HEADS = [gettext("Name"), gettext("Type"), gettext("Key"), gettext("Required"), gettext("Display name"), gettext("Comment")];
 
 function textInput(label, value, extraClass = "") {
-  // An input drops line breaks, so a value that was not edited is given back as it came.
-  const input = element("input", { class: `form-control ${extraClass}`, "aria-label": label, autocomplete: "off", value });
+  // An input holds no line breaks, so a value that was not edited is given back as it came.
+  const input = element("input", { class: `form-control ${extraClass}`, "aria-label": label, autocomplete: "off", value: value.replace(/[\r\n]+/g, " ") });
   const shown = input.value;
   return Object.assign(input, { read: () => (input.value === shown ? value : input.value.trim()) });
 }

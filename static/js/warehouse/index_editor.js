@@ -19,11 +19,10 @@ export class IndexEditor {
 
   /** Follows the columns. One that is gone leaves its indexes, but returns to them if it is kept after all. */
   refresh() {
-    const options = this.#options();
+    const options = this.#columnEditor.columns.map(({ id, name }) => ({ value: id, label: name }));
     for (const row of this.#rows) {
-      row.handle.value = [];
-      row.handle.setOptions(options);
       row.handle.value = row.ids.filter((id) => options.some(({ value }) => value === id));
+      row.handle.setOptions(options);
     }
   }
 
@@ -38,10 +37,6 @@ export class IndexEditor {
       });
   }
 
-  #options() {
-    return this.#columnEditor.columns.map(({ id, name }) => ({ value: id, label: name }));
-  }
-
   #add(ids, isUnique) {
     const select = element("select", { class: "form-select", multiple: true, "aria-label": gettext("Columns of the index") });
     const unique = field({ label: gettext("Unique"), type: "checkbox", value: isUnique });
@@ -54,12 +49,11 @@ export class IndexEditor {
     this.#list.append(node);
     const row = { ids, select, unique };
     row.handle = picker(select, {
-      options: this.#options(),
-      value: ids,
       placeholder: gettext("Choose columns"),
       onChange: (chosen) => (row.ids = [...chosen]),
     });
     this.#rows.push(row);
+    this.refresh();
     return row;
   }
 }

@@ -3,5 +3,6 @@ CREATE TABLE IF NOT EXISTS headrace.journal (
     table_id bigint PRIMARY KEY,
     space_id bigint NOT NULL,
     version integer NOT NULL,
-    fields json  -- NULL when the table was dropped
+    fields json,  -- NULL when the table was dropped
+    seen_in xid8 NOT NULL DEFAULT pg_current_xact_id()
 );
