@@ -143,7 +143,7 @@ class MySQLLink(Link):
         rewrites = {index: rewrite for index, rewrite in found if rewrite}
         cursor = self._connection.cursor(SSCursor)
         self._busy = True
-        self._run(cursor.execute(statement))
+        self._run(_start(cursor, statement))
         while (chunk := self._run(_next_chunk(cursor, rewrites))).rows:
             yield chunk
         self._busy = False
@@ -216,6 +216,12 @@ class MySQLLink(Link):
         await asyncio.sleep(0)  # transports close their sockets in the loop's next turn
 
 
+async def _start(cursor: Any, statement: str) -> None:
+    await cursor.execute(statement)
+    # The driver reads whenever the loop turns: its buffer would double until it held the result.
+    cursor.connection._transport.pause_reading()
+
+
 async def _next_chunk(cursor: Any, rewrites: Mapping[int, Callable[[bytes], bytes]]) -> Chunk:
     parts, size, count = [], 0, 0
     line = cursor.connection._transport
@@ -227,7 +233,6 @@ async def _next_chunk(cursor: Any, rewrites: Mapping[int, Callable[[bytes], byte
         size += len(parts[-1])
         count += len(rows)
     if size >= CHUNK_BYTES:
-        # The driver never pauses by itself: its buffer would double until it held the result.
         line.pause_reading()
     return Chunk(b"".join(parts), count)
 
