@@ -11,6 +11,7 @@ from headrace.core.specs import Description, Spec, parse
 from headrace.spaces.access import Actor
 from headrace.warehouse import journal, likeness, services
 from headrace.warehouse.models import Column, Table
+from headrace.warehouse.names import TableName
 from headrace.warehouse.specs import (
     MAX_COLUMNS,
     MAX_INDEXES,
@@ -55,7 +56,8 @@ class TableEntry(Spec):
 def apply(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
     entry = parse(TableEntry, data)
     journal.recover(actor.space)
-    table = tables_of(actor).filter(full_name=entry.name).first()
+    name = TableName.parse(entry.name)
+    table = tables_of(actor).filter(layer=name.layer, name=name.table).first()
     definition = _merged(actor, table, entry)
     try:
         if table is None:

@@ -4,7 +4,7 @@ import { button, element } from "../ui/dom.js";
 import { openMenu } from "../ui/menus.js";
 import { typeField } from "./type_field.js";
 
-const HEADS = [gettext("Name"), gettext("Type"), gettext("Key"), gettext("Required"), gettext("Display name"), gettext("Comment")];
+const HEADS = [gettext("Name"), gettext("Type"), pgettext("primary key", "Key"), gettext("Required"), gettext("Display name"), gettext("Comment")];
 
 function textInput(label, value, extraClass = "") {
   // An input holds no line breaks, so a value that was not edited is given back as it came.
@@ -35,7 +35,7 @@ class ColumnRow {
       comment: textInput(gettext("Column's comment"), comment),
     };
     this.required = !nullable;
-    this.key = checkbox(gettext("Key"), false, () => onKey(this));
+    this.key = checkbox(pgettext("primary key", "Key"), false, () => onKey(this));
     const [nameInput, typeInput, ...rest] = Object.values(this.controls);
     this.node = element("div", { class: "column-row", role: "group", "aria-label": gettext("Column") }, nameInput, typeInput, this.key, rest);
   }
