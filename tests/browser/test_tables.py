@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from tests.browser.support import pick
 
-
 TABLES = """
 headrace: 1
 tables:
