@@ -21,7 +21,7 @@ export async function propertiesDialog(draft) {
     field({ label: gettext("Name"), name: "name", value: job.name, required: true, disabled }),
     field({ label: gettext("Description"), name: "description", type: "textarea", value: job.description, disabled }),
     pickerField({ label: gettext("Tags"), name: "tags", multiple: true, disabled }, { options: optionsOf(job.tags), value: job.tags, create: true }),
-    pickerField({ label: gettext("Owner"), name: "owner", disabled }, { options: members, value: job.owner }),
+    pickerField({ label: pgettext("job", "Owner"), name: "owner", disabled }, { options: members, value: job.owner }),
     pickerField(
       {
         label: gettext("Runs as"),
@@ -47,7 +47,7 @@ export async function propertiesDialog(draft) {
 }
 
 export async function submitDialog(draft) {
-  const comment = field({ label: gettext("Comment"), name: "comment", placeholder: gettext("What changed, and why") });
+  const comment = field({ label: pgettext("revision", "Comment"), name: "comment", placeholder: gettext("What changed, and why") });
   const revision = await openDialog({
     title: gettext("Submit the job"),
     submitLabel: gettext("Submit"),

@@ -7,7 +7,7 @@ const SCALE = { min: 0.05, max: 2 };
 const LEAST_READABLE_SCALE = 0.8;
 // Below this no text can be read, and cards are drawn as blocks of colour.
 const FAR_SCALE = 0.35;
-const MARGIN = 40;
+const MARGIN = 52;
 
 /**
  * A directed graph of cards that can be panned, zoomed and selected. It knows nothing of what the
