@@ -2,6 +2,7 @@
 
 import os
 import platform
+import signal
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -101,6 +102,7 @@ class Stage:
 
 @contextmanager
 def staged():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the data is removed
     with ExitStack() as cleanup:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="headrace-benchmark-"))
         installation = Installation(Path(folder), bare_environment())
