@@ -3,11 +3,14 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from importlib.metadata import version
 
+from headrace.core.messages import Message
+from headrace.local.language import say
+
 DEFAULT_PORT = 8700
 _PASSED_TO_DJANGO = {
-    "worker": "run the workers (--pool NAME=PROCESSES chooses which)",
-    "scheduler": "run the scheduler",
-    "manage": "run one of Django's commands",
+    "worker": Message("run the workers (--pool NAME=PROCESSES chooses which)"),
+    "scheduler": Message("run the scheduler"),
+    "manage": Message("run one of Django's commands"),
 }
 
 
@@ -18,31 +21,45 @@ def parse(words: list[str]) -> Namespace:
 
 
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="headrace", description="A self-hosted data-development platform.")
+    parser = ArgumentParser(
+        prog="headrace", description=say(Message("A self-hosted data-development platform."))
+    )
     parser.add_argument("--version", action="version", version=f"headrace {version('headrace')}")
     _add_space(parser, default=None)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, handler: str, summary: str) -> ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
+    def command(name: str, handler: str, summary: Message) -> ArgumentParser:
+        added = commands.add_parser(name, help=say(summary), description=say(summary))
         added.set_defaults(handler=handler)
         return added
 
-    def client(name: str, handler: str, summary: str) -> ArgumentParser:
+    def client(name: str, handler: str, summary: Message) -> ArgumentParser:
         return _add_space(command(name, handler, summary))
 
-    up = _add_address(command("up", "up:up", "run everything, with its data in $HEADRACE_HOME"))
-    up.add_argument("--demo", action="store_true", help="add a sample source, tables and jobs")
+    up = _add_address(
+        command("up", "up:up", Message("run everything, with its data in $HEADRACE_HOME"))
+    )
+    up.add_argument(
+        "--demo", action="store_true", help=say(Message("add a sample source, tables and jobs"))
+    )
 
-    apply = client("apply", "documents:apply", "create or update drafts from YAML, all or nothing")
-    apply.add_argument("file", metavar="FILE", help="a YAML file, or - for standard input")
-    apply.add_argument("--dry-run", action="store_true", help="show the changes and make none")
-    client("export", "documents:export", "print the space as YAML")
+    apply = client(
+        "apply", "documents:apply", Message("create or update drafts from YAML, all or nothing")
+    )
+    apply.add_argument(
+        "file", metavar="FILE", help=say(Message("a YAML file, or - for standard input"))
+    )
+    apply.add_argument(
+        "--dry-run", action="store_true", help=say(Message("show the changes and make none"))
+    )
+    client("export", "documents:export", Message("print the space as YAML"))
 
-    run = client("run", "runs:run", "run a job's draft and wait for it")
+    run = client("run", "runs:run", Message("run a job's draft and wait for it"))
     run.add_argument("job", metavar="JOB")
     run.add_argument(
-        "--plan-time", metavar="T", help="ISO 8601; in the space's zone if it has no offset"
+        "--plan-time",
+        metavar="T",
+        help=say(Message("ISO 8601; in the space's zone if it has no offset")),
     )
     run.add_argument(
         "--param",
@@ -50,61 +67,78 @@ def _parser() -> ArgumentParser:
         type=_assignment,
         action="append",
         default=[],
-        help="set a parameter for this run; may be repeated",
+        help=say(Message("set a parameter for this run; may be repeated")),
     )
-    run.add_argument("--json", action="store_true", help="print the run as JSON")
+    run.add_argument("--json", action="store_true", help=say(Message("print the run as JSON")))
 
-    runs = client("runs", "runs:list_runs", "list a job's runs, newest first")
+    runs = client("runs", "runs:list_runs", Message("list a job's runs, newest first"))
     runs.add_argument("job", metavar="JOB")
-    runs.add_argument("--json", action="store_true", help="print the runs as JSON")
-    client("stop", "runs:stop", "stop a job's unfinished runs").add_argument("job", metavar="JOB")
+    runs.add_argument("--json", action="store_true", help=say(Message("print the runs as JSON")))
+    client("stop", "runs:stop", Message("stop a job's unfinished runs")).add_argument(
+        "job", metavar="JOB"
+    )
 
-    submit = client("submit", "documents:submit", "make a job's draft its next revision")
+    submit = client("submit", "documents:submit", Message("make a job's draft its next revision"))
     submit.add_argument("job", metavar="JOB")
-    submit.add_argument("--comment", default="", help="what has changed")
+    submit.add_argument("--comment", default="", help=say(Message("what has changed")))
 
-    sql = client("sql", "queries:query", "print a read-only query's rows as CSV")
+    sql = client("sql", "queries:query", Message("print a read-only query's rows as CSV"))
     sql.add_argument("query", metavar="QUERY")
 
-    users = client("user", "users:add", "manage members").add_subparsers(required=True)
-    add = _add_space(users.add_parser("add", help="add a member and print their API token"))
+    users = client("user", "users:add", Message("manage members")).add_subparsers(required=True)
+    add = _add_space(
+        users.add_parser("add", help=say(Message("add a member and print their API token")))
+    )
     add.add_argument("name", metavar="NAME")
     add.add_argument(
-        "--role", required=True, help="owner, administrator, developer, operator or viewer"
+        "--role",
+        required=True,
+        help=say(Message("owner, administrator, developer, operator or viewer")),
     )
     add.add_argument(
-        "--password-env", metavar="VARIABLE", help="the variable that holds a new user's password"
+        "--password-env",
+        metavar="VARIABLE",
+        help=say(Message("the variable that holds a new user's password")),
     )
 
-    _add_address(command("web", "operations:web", "run the web server"))
+    _add_address(command("web", "operations:web", Message("run the web server")))
     for name, summary in _PASSED_TO_DJANGO.items():
-        commands.add_parser(name, help=summary).set_defaults(
+        commands.add_parser(name, help=say(summary)).set_defaults(
             handler="operations:django", command=name, rest=[]
         )
     return parser
 
 
 def _add_space(parser: ArgumentParser, default: str | None = SUPPRESS) -> ArgumentParser:
-    parser.add_argument("--space", metavar="NAME", default=default, help="a space's name or key")
+    parser.add_argument(
+        "--space", metavar="NAME", default=default, help=say(Message("a space's name or key"))
+    )
     return parser
 
 
 def _add_address(parser: ArgumentParser) -> ArgumentParser:
-    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     parser.add_argument(
-        "--port", type=_port, default=DEFAULT_PORT, help="default: %(default)s; 0 takes a free one"
+        "--host", default="127.0.0.1", help=say(Message("the address to listen on (127.0.0.1)"))
+    )
+    parser.add_argument(
+        "--port",
+        type=_port,
+        default=DEFAULT_PORT,
+        help=say(
+            Message("the port to listen on (%(port)s); 0 takes a free one", port=DEFAULT_PORT)
+        ),
     )
     return parser
 
 
 def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
-        raise ArgumentTypeError("a port is a number up to 65535")
+        raise ArgumentTypeError(say(Message("a port is a number up to 65535")))
     return int(text)
 
 
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
-        raise ArgumentTypeError("write NAME=VALUE")
+        raise ArgumentTypeError(say(Message("write NAME=VALUE")))
     return name, value
