@@ -12,7 +12,7 @@ jobs:
 
 
 def test_a_dry_run_shows_the_changes_and_makes_none(headrace, api):
-    shown = headrace("apply", "-", "--dry-run", stdin=JOB).stdout
+    shown = headrace("apply", "-", "--dry-run", stdin=JOB, PYTHONIOENCODING="ascii").stdout
     assert "created   jobs/笔记" in shown
     assert "+name: stg.notes" in shown
     assert api.get("jobs/").json()["count"] == 0

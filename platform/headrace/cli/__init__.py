@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import sys
+from io import TextIOWrapper
 
 from headrace.cli.arguments import parse
 from headrace.core.errors import HeadraceError
@@ -10,6 +11,8 @@ from headrace.local.language import tell
 
 
 def main() -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # JSON, YAML and CSV are UTF-8 in every locale
+        sys.stdout.reconfigure(encoding="utf-8")
     arguments = parse(sys.argv[1:])
     try:
         # Each command loads only what it needs: the client commands start without Django.
@@ -19,7 +22,7 @@ def main() -> int:
         for problem in error.problems:
             tell(problem.located(), sys.stderr)
         return 1
-    except UnicodeEncodeError as error:  # an argument, or the terminal, is not UTF-8
+    except UnicodeEncodeError as error:  # an argument holds bytes that are not text
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
