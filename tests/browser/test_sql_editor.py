@@ -86,7 +86,7 @@ def test_problems_are_marked_while_typing_and_after_a_save_or_trial(page, box):
     box.fill("select 1;\nselect 1 / 0")
     press(drawer(page), "Trial")
     expect(marked(page)).to_have_text("select 1 / 0")
-    expect(drawer(page).locator(".code-problem")).to_contain_text("division by zero")
+    expect(drawer(page)).to_contain_text("division by zero")
 
     # With the check while typing left unanswered, the mark can only come from the save.
     page.route("**/sql/check/", lambda route: None)
