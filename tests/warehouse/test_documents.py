@@ -143,6 +143,17 @@ def test_a_table_like_a_sources_follows_it_when_applied_again(api, apply_yaml, p
     assert (table["comment"], table["primary_key"]) == ("商品", ["itemid"])
 
 
+def test_a_source_that_cannot_be_described_is_blamed_at_the_key_to_mend(api, postgres_source):
+    def place_of_refusal(source):
+        like = {"source": source, "table": "missing"}
+        return api.post("tables/", {"name": "stg.a", "like": like}).json()["problems"][0]["place"]
+
+    api.post("sources/", {"name": "shop", "url": postgres_source.url_with_password})
+    api.post("sources/", {"name": "locked", "url": postgres_source.url, "password": "wrong"})
+    assert place_of_refusal("shop") == "like.table"
+    assert place_of_refusal("locked") == "like.source"
+
+
 def test_a_table_is_proposed_and_created_like_a_mysql_table(api, mysql_source):
     mysql_source.execute("""
         create table items (id bigint unsigned primary key, n int unsigned comment 'Count');

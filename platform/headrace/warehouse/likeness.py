@@ -23,8 +23,7 @@ def propose(actor: Actor, like: SourceTableSpec) -> dict[str, Any]:
     """
     with inside("source"):
         connector = browse(actor, find_source(actor, like.source))
-    with inside("table"):
-        shape = connector.describe(like.table)
+    shape = connector.describe(like.table)
     # SQL folds a name that is not quoted, so OrderId is found only if it is stored as orderid.
     folded = {field.name: field.name.translate(_ASCII_LOWER) for field in shape.fields}
     uses = Counter(folded.values())
