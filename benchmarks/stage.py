@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import yaml
@@ -32,9 +33,7 @@ class Stage:
         self.api = Client(
             installation.url, installation.home.secrets.read()["token"], SPACE, local=True
         )
-        port = psycopg.conninfo.conninfo_to_dict(
-            installation.home.running.read()["warehouse_url"]
-        )["port"]
+        port = urlsplit(installation.home.running.read()["warehouse_url"]).port
         self.warehouse_url = postgres.url_of(installation.home, port, postgres.WAREHOUSE)
         self.urls = {"postgresql": postgres.url_of(installation.home, port, SHOP)}
         self.mysql_port = None
