@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.develop import card, run, run_state
 from tests.browser.support import pick
 
 ORDERS = """
@@ -222,3 +223,26 @@ def test_a_viewer_sees_the_mapping_and_can_change_nothing(daily, page_as, member
     expect(
         root.locator(":is(button, input, select, textarea):enabled:not([readonly])")
     ).to_have_count(0)
+
+
+def test_rejected_rows_show_in_a_trial_and_on_the_card_of_a_run(
+    daily, editor, actor, postgres_source
+):
+    postgres_source.execute("insert into events values ('7', null), ('seven', null)")
+    daily("source: shop, table: events, target: stg.orders, mapping: {id: what}")
+    root = editor.open(actor.space).root
+    expect(editor.lines).to_have_count(1)
+    editor.press("Trial")
+    expect(run_state(root)).to_have_text("Failed")
+    expect(root.get_by_role("cell", name="seven", exact=True)).to_be_visible()
+
+    root.get_by_label("Bad-row limit").fill("1")
+    editor.press("Trial")
+    expect(run_state(root)).to_have_text("Succeeded")
+    expect(root.get_by_role("cell", name="7", exact=True)).to_be_visible()
+
+    editor.save()
+    editor.page.keyboard.press("Escape")
+    run(editor.page)
+    expect(card(editor.page, "pull")).to_contain_text("Succeeded")
+    expect(card(editor.page, "pull")).to_contain_text("1 rejected")

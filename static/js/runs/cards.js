@@ -30,6 +30,10 @@ export function rowsText(rows) {
   return interpolate(ngettext("%(rows)s row", "%(rows)s rows", rows), { rows: formatNumber(rows) }, true);
 }
 
+function rejectedText(rows) {
+  return rows ? interpolate(gettext("%(rows)s rejected"), { rows: formatNumber(rows) }, true) : "";
+}
+
 export function durationText({ started_at, finished_at }) {
   return formatDuration(secondsBetween(started_at, finished_at));
 }
@@ -41,7 +45,7 @@ export function liveCard(node) {
   return {
     state: node.state,
     detail: counted ? rowsText(node.rows) : durationText(node),
-    aside: running ? rateText(node.rate) : "",
+    aside: running ? rateText(node.rate) : rejectedText(node.rejected),
     progress: running && node.expected ? Math.min(node.rows / node.expected, 1) : 0,
     hint: node.error,
   };
