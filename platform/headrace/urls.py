@@ -1,7 +1,7 @@
 """Each app brings its pages in `urls.py` and its REST routes in `api`."""
 
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from jobs.health import healthz
@@ -14,7 +14,7 @@ space_api = [
     path("", include("jobs.api.urls")),
     path("", include("nodes.table_import.api")),
 ]
-api = [
+api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
     path("", include("headrace.spaces.api.urls")),
