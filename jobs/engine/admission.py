@@ -1,38 +1,38 @@
 """Giving a queue's free slots to the runs that wait for one."""
 
-from django.db import transaction
+from contextlib import suppress
+
+from django.db import IntegrityError, transaction
+from django.db.models import Min, QuerySet
 
 from headrace.core.messages import Message
 from jobs.engine import transitions
 from jobs.models import Kind, Queue, Run
 from jobs.states import State
 
-# The runs beyond these keep the reason they had, so one pass is bounded however long the queue is.
-_BATCH = 500
-
 
 @transaction.atomic
 def admit(queue_id: int) -> None:
+    """The queries grow with the runs that are running, however many are queued."""
     queue = Queue.objects.select_for_update(no_key=True).get(pk=queue_id)
-    queued = queue.runs.filter(state=State.QUEUED).order_by("id")
-    candidates = list(queued.values_list("id", "job_id", "waiting_for")[:_BATCH])
-    if not candidates:
+    queued = queue.runs.filter(state=State.QUEUED)
+    if not queued.exists():
         return
-    free = queue.slots - queue.runs.filter(state=State.RUNNING).count()
-    running = dict(
-        Run.objects.filter(state=State.RUNNING, job__in={job for _, job, _ in candidates})
-        .exclude(kind=Kind.TRIAL)
-        .values_list("job_id", "id")
-    )
-    for run_id, job_id, shown in candidates:
-        if job_id in running:
-            reason = Message("Run %(run)s of the same job is still running.", run=running[job_id])
-        elif free <= 0:
-            reason = Message("Every slot of queue %(queue)s is taken.", queue=queue)
-        else:
-            if transitions.start(run_id):
-                running[job_id] = run_id
-                free -= 1
-            continue
-        if reason.to_json() != shown:
-            queued.filter(pk=run_id).update(waiting_for=reason.to_json())
+    running = Run.objects.filter(state=State.RUNNING).exclude(kind=Kind.TRIAL)
+    of_idle_jobs = queued.exclude(job__in=running.values("job"))
+    free = max(0, queue.slots - queue.runs.filter(state=State.RUNNING).count())
+    oldest_of_each = of_idle_jobs.values("job").annotate(first=Min("id")).order_by("first")
+    candidates = list(oldest_of_each.values_list("first", flat=True)[: free + 1])
+    for run_id in candidates[:free]:
+        # A job that was moved has runs in two queues, and the other may have just started one.
+        with suppress(IntegrityError):
+            transitions.start(run_id)
+    if len(candidates) > free:
+        _tell(of_idle_jobs, Message("Every slot of queue %(queue)s is taken.", queue=queue))
+    for job_id, run_id in running.filter(job__in=queued.values("job")).values_list("job", "id"):
+        reason = Message("Run %(run)s of the same job is still running.", run=run_id)
+        _tell(queued.filter(job=job_id), reason)
+
+
+def _tell(waiting: QuerySet[Run], reason: Message) -> None:
+    waiting.exclude(waiting_for=reason.to_json()).update(waiting_for=reason.to_json())
