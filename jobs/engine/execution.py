@@ -100,7 +100,9 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
             return Ending(State.FAILED, error=error.message, line=error.problems[0].line)
         logger.exception("Attempt %s failed unexpectedly", attempt.pk)
         reason = f"{type(error).__name__}: {error}"
-        return Ending(State.FAILED, error=Message("Unexpected error: %(reason)s", reason=reason))
+        # Losing the metadata database is no fault of the node's.
+        state = State.LOST if isinstance(error, OperationalError | InterfaceError) else State.FAILED
+        return Ending(state, error=Message("Unexpected error: %(reason)s", reason=reason))
 
 
 def _actor(run: Run) -> Actor:

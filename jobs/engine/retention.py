@@ -22,13 +22,20 @@ def forget_old_trials() -> None:
 
 @transaction.atomic
 def forget_runs(finished: QuerySet[Run]) -> None:
-    keys = list(NodeRun.objects.filter(run__in=finished).values_list("receipt_key", flat=True))
+    forget_gates_of(NodeRun.objects.filter(run__in=finished))
     digests = set(finished.values_list("snapshot_id", flat=True))
     finished.only("id").delete()
     forget_snapshots(digests)
+
+
+def forget_gates_of(nodes: QuerySet[NodeRun]) -> None:
+    """Call in the transaction that goes on to delete the nodes."""
+    keys = list(nodes.values_list("receipt_key", flat=True))
     transaction.on_commit(lambda: gates.forget_gates(keys), robust=True)
 
 
 def forget_snapshots(digests: Iterable[str]) -> None:
-    """Those of them that no run or revision has."""
-    Snapshot.objects.filter(pk__in=digests, runs=None, revisions=None).delete()
+    """Those of them that no run or revision has. A locked one is about to be given to one."""
+    unlocked = Snapshot.objects.select_for_update(skip_locked=True).filter(pk__in=digests)
+    held = list(unlocked.values_list("pk", flat=True))
+    Snapshot.objects.filter(pk__in=held, runs=None, revisions=None).delete()

@@ -22,7 +22,7 @@ from headrace.core.messages import Message
 from headrace.spaces.models import User
 from jobs.configs import of_node
 from jobs.context import Level, NodeResult
-from jobs.engine import rules
+from jobs.engine import retention, rules
 from jobs.engine.wakeups import wake
 from jobs.graphs import Graph
 from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run, Snapshot, Worker
@@ -65,16 +65,15 @@ def create(run: Run, graph: Graph) -> Run:
     return run
 
 
-def start(run_id: int) -> bool:
+def start(run_id: int) -> None:
     """Start a run that has been given its slot, unless it was stopped meanwhile."""
     with locked(run_id) as run:
         if run.state != State.QUEUED:
-            return False
+            return
         run.state, run.waiting_for = State.RUNNING, None
         run.started_at = run.started_at or timezone.now()
         run.save(update_fields=["state", "waiting_for", "started_at"])
         _advance(run)
-        return True
 
 
 @transaction.atomic
@@ -152,7 +151,9 @@ def resume(run: Run, graph: Graph, user: User) -> None:
     """Queue the locked run again, on `graph`, keeping the nodes that succeeded."""
     if run.state not in (State.FAILED, State.CANCELLED):
         raise Conflict(Message("Only a run that failed or was cancelled can be resumed."))
-    run.nodes.exclude(key__in=graph.by_key).delete()
+    removed = run.nodes.exclude(key__in=graph.by_key)
+    retention.forget_gates_of(removed)
+    removed.delete()
     run.nodes.exclude(state=State.SUCCEEDED).update(**_AFRESH, error=None, error_line=None)
     NodeRun.objects.bulk_create(
         [NodeRun(run=run, key=node.key, name=node.name) for node in graph.in_order],
@@ -160,10 +161,11 @@ def resume(run: Run, graph: Graph, user: User) -> None:
         unique_fields=["run", "key"],
         update_fields=["name"],
     )
-    run.snapshot = Snapshot.of(graph)
+    replaced, run.snapshot = run.snapshot_id, Snapshot.of(graph)
     run.state, run.retries_used = State.QUEUED, 0
     run.error = run.finished_at = run.stop_requested_at = None
     run.save()
+    retention.forget_snapshots([replaced])
     log(run, Message("%(user)s resumed the run.", user=user))
 
 

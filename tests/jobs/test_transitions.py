@@ -4,11 +4,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connections
+from django.db import connection, connections
 
+from headrace.local.postgres import METADATA
 from jobs.engine import execution, rules, tick
-from jobs.models import Attempt, Run
+from jobs.models import Attempt, NodeRun, Run, Snapshot
 from jobs.node_types import node_type_named
+from tests.support.spaces import run_on_postgres
 
 DIAMOND = {"a": {}, "b": {"after": ["a"]}, "c": {"after": ["a"]}, "d": {"after": ["b", "c"]}}
 
@@ -146,6 +148,20 @@ def test_a_worker_that_wakes_after_being_given_up_on_changes_nothing(
     assert list(states) == ["lost", "succeeded"]
 
 
+def test_losing_the_metadata_database_as_a_node_starts_spends_no_retry(
+    bench, appending, warehouse_sql, stores
+):
+    run = bench.start(appending)
+    attempt = bench.claim()
+    assert attempt.node.definition.retries == 0
+    backend = connection.connection.info.backend_pid
+    run_on_postgres(stores.url_of(METADATA), "select pg_terminate_backend(%s, 60000)", [backend])
+    execution.execute(attempt)
+    assert bench.states(run) == {"a": "queued"}
+    execution.execute(bench.claim())
+    assert warehouse_sql("select count(*) from {stg}.t") == [(2,)]
+
+
 def test_stopping_cancels_what_has_not_started_and_waits_for_what_has(bench, api):
     run = bench.start(bench.job(retries=2, a={"retries": 2}, b={}, c={"after": "a"}))
     running = bench.claim()
@@ -199,6 +215,16 @@ def test_resuming_takes_the_mended_job_and_repeats_no_finished_node(bench, api):
     assert bench.drain() == ["new"]
     assert bench.states(run) == dict.fromkeys(["a", "b", "new"], "succeeded")
     assert api.post(f"runs/{run}/resume/", {}).status_code == 409
+
+
+def test_resuming_leaves_nothing_behind_of_the_graph_it_replaces(bench, api, warehouse_sql):
+    run = bench.start(bench.job(gone={}))
+    bench.fail(bench.claim())
+    node = NodeRun.objects.select_related("run").get(run=run)
+    bench.job(new={})
+    api.post(f"runs/{run}/resume/", {})
+    assert not warehouse_sql("select 1 from headrace.gate where key = %s", [node.receipt_key])
+    assert not Snapshot.objects.filter(pk=node.run.snapshot_id).exists()
 
 
 @pytest.mark.parametrize(("how", "executed"), [("resume", ["b"]), ("rerun", ["a", "b"])])
