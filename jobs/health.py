@@ -10,7 +10,7 @@ from jobs.models.machinery import RUNS_POOL, TRIALS_POOL
 def healthz(request: HttpRequest) -> JsonResponse:
     """A recent tick shows that beat, the broker and the system pool all work."""
     try:
-        pools = set(Worker.working().values_list("pool", flat=True))
+        pools = set(Worker.present().filter(ready=True).values_list("pool", flat=True))
         parts = {
             "database": True,
             "scheduler": Heartbeat.objects.filter(at__gt=Now() - settings.LEASE).exists(),

@@ -59,10 +59,11 @@ def wake_idle_processes() -> None:
     if not due:
         return
     idle: Counter[str] = Counter()
-    for worker in Worker.working():
+    # Flagged workers too: one whose broker is back would otherwise never hear of the work.
+    for worker in Worker.present():
         idle[worker.pool] += worker.processes
     # An attempt whose worker has been replaced holds none of the present processes.
-    busy = Attempt.objects.filter(state=State.RUNNING, worker__in=Worker.working())
+    busy = Attempt.objects.filter(state=State.RUNNING, worker__in=Worker.present())
     for pool, processes in (due & (idle - _count_by_pool(busy))).items():
         wake(pool, processes)
 

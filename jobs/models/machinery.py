@@ -52,8 +52,8 @@ class Worker(models.Model):
         return f"{self.pool}@{self.host}"
 
     @classmethod
-    def working(cls) -> models.QuerySet["Worker"]:
-        return cls.objects.filter(ready=True, seen_at__gt=Now() - settings.LEASE)
+    def present(cls) -> models.QuerySet["Worker"]:
+        return cls.objects.filter(seen_at__gt=Now() - settings.LEASE)
 
 
 class Heartbeat(models.Model):
