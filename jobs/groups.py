@@ -1,10 +1,13 @@
 """The tree of groups that jobs sit in."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Annotated
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
+from django.http import Http404
 from pydantic import AfterValidator, Field
 
 from headrace.core.errors import Refused
@@ -77,6 +80,7 @@ def last_position(siblings: QuerySet[Group] | QuerySet[Job]) -> int:
 def create_group(actor: Actor, new: NewGroup) -> Group:
     _lock_tree(actor)
     parent = find_group(actor, new.parent, at="parent")
+    _require_depth(len(list(_lineage(parent))) + 1)
     position = last_position(actor.space.job_groups.filter(parent=parent))
     group = Group(space=actor.space, parent=parent, name=new.name, position=position)
     _save(group)
@@ -87,27 +91,26 @@ def create_group(actor: Actor, new: NewGroup) -> Group:
 
 @transaction.atomic
 def rename_group(actor: Actor, group: Group, name: str) -> None:
-    _lock_tree(actor)
-    group.refresh_from_db()
+    _lock_tree(actor, group)
     group.name = name
     _save(group)
 
 
 @transaction.atomic
 def move_group(actor: Actor, group: Group, move: GroupMove) -> None:
-    _lock_tree(actor)
-    group.parent = ancestor = find_group(actor, move.parent, at="parent")
-    while ancestor:
-        if ancestor == group:
-            raise Refused(Message("A group cannot be moved into itself."), at="parent")
-        ancestor = ancestor.parent
+    _lock_tree(actor, group)
+    group.parent = find_group(actor, move.parent, at="parent")
+    above = list(_lineage(group.parent))
+    if group in above:
+        raise Refused(Message("A group cannot be moved into itself."), at="parent")
+    _require_depth(len(above) + _height(group))
     group.position = _make_room(actor.space.job_groups.filter(parent=group.parent), move.before)
     _save(group)
 
 
 @transaction.atomic
 def move_job(actor: Actor, job: Job, move: JobMove) -> None:
-    _lock_tree(actor)
+    _lock_tree(actor, job)
     job.group = find_group(actor, move.group, at="group")
     job.position = _make_room(actor.space.jobs.filter(group=job.group), move.before)
     job.save(update_fields=["group", "position"])
@@ -116,8 +119,7 @@ def move_job(actor: Actor, job: Job, move: JobMove) -> None:
 @transaction.atomic
 def delete_group(actor: Actor, group: Group) -> None:
     """Its jobs and groups move up to its parent."""
-    _lock_tree(actor)
-    group.refresh_from_db()
+    _lock_tree(actor, group)
     jobs = actor.space.jobs.filter(group=group.parent)
     group.jobs.update(group=group.parent, position=F("position") + last_position(jobs))
     group.name = SEPARATOR  # frees its name for a child that has the same one
@@ -127,10 +129,32 @@ def delete_group(actor: Actor, group: Group) -> None:
     group.delete()
 
 
-def _lock_tree(actor: Actor) -> None:
-    """Two moves at once could otherwise make two groups each other's parent."""
+def _lock_tree(actor: Actor, item: Group | Job | None = None) -> None:
+    """Two moves at once could otherwise make two groups each other's parent.
+
+    The item is read again, since it may have changed or gone during the wait.
+    """
     actor.require(Action.DEVELOP)
     Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
+    if item is not None:
+        try:
+            item.refresh_from_db(from_queryset=type(item).objects.select_for_update(no_key=True))
+        except ObjectDoesNotExist:
+            raise Http404 from None
+
+
+def _lineage(group: Group | None) -> Iterator[Group]:
+    while group:
+        yield group
+        group = group.parent
+
+
+def _height(group: Group) -> int:
+    height, level = 0, [group.pk]
+    while level:
+        height += 1
+        level = list(Group.objects.filter(parent__in=level).values_list("pk", flat=True))
+    return height
 
 
 def _make_room(siblings: QuerySet[Group] | QuerySet[Job], before: int | None) -> int:
@@ -146,5 +170,8 @@ def _make_room(siblings: QuerySet[Group] | QuerySet[Job], before: int | None) ->
 def _save(group: Group) -> None:
     with unique(Message("There is already a group named %(name)s here.", name=group.name)):
         group.save()
-    if any(path.count(SEPARATOR) >= MAX_DEPTH for path in paths(group.space).values()):
+
+
+def _require_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
         raise Refused(Message("Groups nest at most %(limit)s deep.", limit=MAX_DEPTH))

@@ -1,4 +1,7 @@
 import pytest
+from django.http import Http404
+
+from jobs import drafts, groups
 
 
 @pytest.fixture
@@ -49,3 +52,34 @@ def test_deleting_a_group_moves_its_contents_up(api, make):
     make("jobs", "a", group=outer)
     assert api.delete(f"groups/{outer}/").status_code == 204
     assert (names(api, "groups", parent=None), names(api, "jobs", group=None)) == (["daily"], ["a"])
+
+
+def test_what_someone_else_has_just_deleted_is_not_found_and_stays_deleted(api, actor):
+    group = groups.create_group(actor, groups.NewGroup(name="gone"))
+    job = drafts.create_job(actor, drafts.NewJob(name="gone"))
+    api.delete(f"groups/{group.pk}/")
+    api.delete(f"jobs/{job.pk}/")
+    for change in (
+        lambda: groups.move_group(actor, group, groups.GroupMove()),
+        lambda: groups.rename_group(actor, group, "back"),
+        lambda: groups.delete_group(actor, group),
+        lambda: groups.move_job(actor, job, groups.JobMove()),
+    ):
+        with pytest.raises(Http404):
+            change()
+    assert api.get("tree/").json() == {"groups": [], "jobs": []}
+
+
+def test_moving_a_group_keeps_the_name_someone_else_has_just_given_it(api, actor):
+    group = groups.create_group(actor, groups.NewGroup(name="old"))
+    api.patch(f"groups/{group.pk}/", {"name": "new"})
+    groups.move_group(actor, group, groups.GroupMove())
+    assert api.get("tree/").json()["groups"][0]["name"] == "new"
+
+
+def test_groups_are_neither_made_nor_moved_deeper_than_the_limit(api, apply_yaml):
+    apply_yaml("headrace: 1\ngroups: [a/b/c/d/e/f/g/h/i/j, x/y]")
+    ids = {group["name"]: group["id"] for group in api.get("tree/").json()["groups"]}
+    assert api.post("groups/", {"name": "k", "parent": ids["j"]}).status_code == 400
+    assert api.post(f"groups/{ids['x']}/move/", {"parent": ids["i"]}).status_code == 400
+    assert api.post(f"groups/{ids['x']}/move/", {"parent": ids["h"]}).status_code == 200

@@ -1,8 +1,11 @@
 import secrets
 
 import pytest
+from django.http import Http404
 from rest_framework.test import APIClient
 
+from headrace.core.errors import Forbidden
+from headrace.spaces import members
 from tests.support import PASSWORD
 
 
@@ -38,7 +41,12 @@ def test_adding_someone_cannot_set_the_password_of_an_existing_account(api, outs
 
 @pytest.mark.parametrize(
     ("fields", "place"),
-    [({"username": "a b"}, "username"), ({"password": "123"}, "password"), ({"role": "x"}, "role")],
+    [
+        ({"username": "a b"}, "username"),
+        ({"password": "123"}, "password"),
+        ({"role": "x"}, "role"),
+        ({"username": "ﬃ" * 60}, "username"),
+    ],
 )
 def test_a_bad_new_member_is_refused_at_its_field(api, fields, place):
     reply = api.post("members/", {"username": secrets.token_hex(4), "role": "viewer"} | fields)
@@ -54,6 +62,18 @@ def test_only_administrators_manage_members_and_only_owners_manage_owners(actor,
     assert api.patch(path_of(api, administrator), {"role": "owner"}).status_code == 403
     assert api.delete(path_of(api, actor)).status_code == 403
     assert api.patch(path_of(api, developer), {"role": "viewer"}).json()["role"] == "viewer"
+
+
+def test_a_change_of_role_goes_by_the_member_as_they_are_now(api, actor, member):
+    administrator, promoted, removed = map(member, ["administrator", "viewer", "viewer"])
+    read_earlier = {one.user: one for one in members.members_of(actor)}
+    api.patch(path_of(api, promoted), {"role": "owner"})
+    api.delete(path_of(api, removed))
+    change = members.RoleChange(role="developer")
+    with pytest.raises(Forbidden):
+        members.change_role(administrator, read_earlier[promoted.user], change)
+    with pytest.raises(Http404):
+        members.change_role(administrator, read_earlier[removed.user], change)
 
 
 def test_the_last_owner_stays(api, actor):

@@ -20,7 +20,7 @@ def create_user(username: str, password: str | None) -> User:
     """Without a password, the user works by API token until an administrator sets one."""
     user = User(username=User.normalize_username(username))
     try:
-        User.username_validator(user.username)
+        user.clean_fields(exclude=["password"])  # normalizing may have made the name too long
     except ValidationError:
         message = Message("A user name is made of letters, digits and @ . + - _ only.")
         raise Refused(message, at="username") from None

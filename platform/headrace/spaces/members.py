@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from pydantic import Field
 
 from headrace.core.errors import Refused
@@ -95,10 +96,11 @@ def _right_to_assign(role: Role) -> Action:
 
 def _release(actor: Actor, membership: Membership, stays_owner: bool) -> Actor:
     """Check that the member's present role may be taken from them."""
-    member = Actor.of(membership)
-    actor.require(_right_to_assign(member.role))
+    actor.require(Action.ADMINISTER)
     # The lock stops two owners from removing each other at once.
     Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
+    member = Actor.of(get_object_or_404(members_of(actor), pk=membership.pk))
+    actor.require(_right_to_assign(member.role))
     other_owners = actor.space.memberships.filter(role=Role.OWNER).exclude(pk=membership.pk)
     if not stays_owner and not other_owners.exists():
         raise Refused(Message("A space needs an owner. Appoint another one first."))
