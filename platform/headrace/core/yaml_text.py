@@ -119,7 +119,7 @@ class _Reader:
 
     def _mapping(self, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
+        merged: list[dict[str, Any]] = []
         for key in self._until(yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 message = Message("Text is expected here. In YAML, put it in quotes.")
@@ -132,11 +132,10 @@ class _Reader:
             value = self._value(next(self._events), (*place, name))
             parents = value if isinstance(value, list) else [value]
             if name == _MERGE_KEY and not key.style and all(isinstance(p, dict) for p in parents):
-                for parent in parents:
-                    inherited = parent | inherited
+                merged += parents
             else:
                 own[name] = value
-        return inherited | own
+        return {name: value for keys in [*reversed(merged), own] for name, value in keys.items()}
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
