@@ -1,6 +1,7 @@
 import io
 
 import pytest
+import requests
 from django.core.management import call_command
 
 
@@ -27,3 +28,14 @@ def test_a_malformed_body_is_a_refusal(api, body):
 def test_a_malformed_query_is_no_server_error(api, query):
     reply = api.get(query)
     assert reply.status_code == 400 or reply.json()["count"] == 0
+
+
+def test_a_body_sent_in_chunks_is_refused_instead_of_taken_as_empty(live, api):
+    job = api.post("jobs/", {"name": "daily"}).json()
+    reply = requests.post(
+        f"{live.url}{api.root}jobs/{job['id']}/runs/",
+        data=iter([b'{"business_date": "2026-02-28"}']),
+        headers={"Authorization": f"Bearer {api.token}", "Content-Type": "application/json"},
+        timeout=60,
+    )
+    assert (reply.status_code, "Content-Length" in reply.json()["detail"]) == (400, True)

@@ -7,6 +7,8 @@ from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.viewsets import GenericViewSet
 
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
 from headrace.core.specs import SpecT, parse
 from headrace.spaces.access import Actor, actor_or_404
 from headrace.spaces.models import Token
@@ -31,6 +33,9 @@ class SpaceViewSet(GenericViewSet[Any]):
         timezone.activate(self.actor.space.zone)
 
     def body(self, spec: type[SpecT]) -> SpecT:
+        # Django reads such a body as empty, which would start a run with none of its values.
+        if "Transfer-Encoding" in self.request.headers:
+            raise Refused(Message("Send the request with a Content-Length, not in chunks."))
         return parse(spec, self.request.data)
 
     def query(self, spec: type[SpecT]) -> SpecT:
