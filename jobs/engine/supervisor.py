@@ -21,7 +21,8 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from jobs.engine import pool, transitions
-from jobs.models import Attempt, Worker
+from jobs.models import Attempt, Heartbeat, Worker
+from jobs.models.machinery import SYSTEM_POOL
 from jobs.states import State
 
 # A node that has not obeyed a stop request by then is killed with its process.
@@ -117,12 +118,15 @@ class Ward:
 
     def _stalled(self, busy: int) -> bool:
         """One that leaves overdue work lying, with a process free, has lost its broker."""
-        overdue = Attempt.objects.filter(
-            state=State.QUEUED, pool=self._worker.pool, due_at__lt=Now() - settings.LEASE
-        )
-        if not self._ready.is_set() or busy >= self._worker.processes or not overdue.exists():
+        if not self._ready.is_set() or busy >= self._worker.processes or not self._overdue():
             self._last_took_work = time.monotonic()
         return time.monotonic() - self._last_took_work > settings.LEASE.total_seconds()
+
+    def _overdue(self) -> bool:
+        name, long_ago = self._worker.pool, Now() - settings.LEASE
+        if name == SYSTEM_POOL:  # its work is the tick
+            return Heartbeat.objects.filter(at__lt=long_ago).exists()
+        return Attempt.objects.filter(state=State.QUEUED, pool=name, due_at__lt=long_ago).exists()
 
 
 def _status(pid: int | None) -> str:

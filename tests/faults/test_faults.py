@@ -1,5 +1,6 @@
 """Processes are killed and frozen under a running job. No run is lost and no row doubled."""
 
+import re
 import secrets
 from contextlib import contextmanager, suppress
 
@@ -164,3 +165,16 @@ def test_after_everything_is_killed_up_finishes_the_run(installation, append):
     installation.process.wait()
     installation.start()
     assert append.finish() == ["lost", "succeeded"]
+
+
+def test_celery_workers_that_take_no_work_are_flagged_and_replaced(installation):
+    wait_until(installation.healthy)
+    client = installation.client()
+    job = "{name: one, nodes: [{name: a, type: sql, script: select 1}]}"
+    client.post("apply/", document=f"headrace: 1\njobs: [{job}]")
+    with frozen(installation.processes("worker")[0].children()):
+        run = client.post(f"jobs/{client.job('one')['id']}/runs/")["id"]
+        wait_until(lambda: client.get(f"runs/{run}/")["state"] == "succeeded")
+        wait_until(installation.healthy)
+    for pool in ("runs", "system"):
+        assert re.search(rf"Worker {pool}@\S+ takes no work", installation.log.read_text())

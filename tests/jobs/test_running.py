@@ -1,5 +1,6 @@
 """Runs on the real Celery workers."""
 
+import psutil
 import pytest
 
 from tests.support import wait_until
@@ -95,3 +96,23 @@ def test_nodes_run_side_by_side_and_stopping_ends_their_queries(
     nodes = finish(run)["nodes"]
     assert [attempt["state"] for node in nodes for attempt in node["attempts"]] == ["cancelled"] * 2
     assert queries() == 0
+
+
+def test_a_node_that_ignores_a_stop_request_is_killed_with_its_process(
+    apply_yaml, start_job, finish, api
+):
+    apply_yaml(f"""
+        headrace: 1
+        jobs: [{{name: deaf, nodes: [{{name: a, type: sql, script: "{ENDLESS}"}}]}}]
+    """)
+    run = start_job("deaf")
+
+    def watch():
+        return api.get(f"runs/{run['id']}/watch/").json()
+
+    wait_until(lambda: any(ENDLESS in line["text"] for line in watch()["logs"]))
+    worker = psutil.Process(int(watch()["nodes"][0]["attempts"][0]["worker"].rpartition(":")[2]))
+    worker.suspend()
+    api.post(f"runs/{run['id']}/stop/")
+    assert finish(run)["run"]["state"] == "cancelled"
+    wait_until(lambda: not worker.is_running())
