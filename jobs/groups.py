@@ -6,7 +6,7 @@ from typing import Annotated
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, Model, QuerySet
 from django.http import Http404
 from pydantic import AfterValidator, Field
 
@@ -129,7 +129,7 @@ def delete_group(actor: Actor, group: Group) -> None:
     group.delete()
 
 
-def _lock_tree(actor: Actor, item: Group | Job | None = None) -> None:
+def _lock_tree(actor: Actor, item: Model | None = None) -> None:
     """Two moves at once could otherwise make two groups each other's parent.
 
     The item is read again, since it may have changed or gone during the wait.
@@ -138,7 +138,7 @@ def _lock_tree(actor: Actor, item: Group | Job | None = None) -> None:
     Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
     if item is not None:
         try:
-            item.refresh_from_db(from_queryset=type(item).objects.select_for_update(no_key=True))
+            item.refresh_from_db(from_queryset=QuerySet(type(item)).select_for_update(no_key=True))
         except ObjectDoesNotExist:
             raise Http404 from None
 
