@@ -24,7 +24,7 @@ def catalogue(domain):
 def translated(catalogue):
     """Pairs of English and Chinese. Chinese has one form, which stands for the plural too."""
     for message in catalogue:
-        if message.id and all(pair := (last(message.id), last(message.string))):
+        if message.id and all(pair := (last(message.id), last(message.string or ""))):
             yield pair
 
 
