@@ -1,9 +1,10 @@
 """Each app brings its pages in `urls.py` and its REST routes in `api`."""
 
 from django.contrib import admin
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
+from headrace.spaces.api.unknown import unknown_route
 from jobs.health import healthz
 
 space_api = [
@@ -30,6 +31,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("admin/", admin.site.urls),
     path("api/v1/", include((api, "api"))),
+    re_path(r"^api/", unknown_route),
     path("s/<slug:space>/", include(space_pages)),
     path("", include("headrace.spaces.urls")),
 ]

@@ -39,3 +39,14 @@ def test_a_body_sent_in_chunks_is_refused_instead_of_taken_as_empty(live, api):
         timeout=60,
     )
     assert (reply.status_code, "Content-Length" in reply.json()["detail"]) == (400, True)
+
+
+@pytest.mark.parametrize("path", ["jobs", "nothing/", "/api/v2/me/"])
+def test_a_change_sent_to_no_route_is_refused_in_json_and_not_redirected(api, path):
+    reply = api.post(path, {"name": "daily"})
+    assert reply.status_code == 404
+    assert "end with a slash" in reply.json()["detail"]
+
+
+def test_a_read_without_the_last_slash_is_led_to_its_route(api):
+    assert api.get("jobs?name=daily").url == f"{api.root}jobs/?name=daily"
