@@ -20,6 +20,7 @@ _MERGE_KEY = "<<"
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _PARAMETER = re.compile(r"\s+#\{")
 _CUT_AT_PARAMETER = Message("YAML takes #{ after a space for a comment. Put this text in quotes.")
+_NEEDS_QUOTES = Message("Text is expected here. In YAML, put it in quotes.")
 _FULL_WIDTH_COLON = Message("Write a plain colon and a space after a key, not the full-width ：.")
 
 
@@ -122,8 +123,7 @@ class _Reader:
         merged: list[dict[str, Any]] = []
         for key in self._until(yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
-                message = Message("Text is expected here. In YAML, put it in quotes.")
-                raise Refused(message, at=place, line=_line(key))
+                raise Refused(_NEEDS_QUOTES, at=place, line=_line(key))
             name = str(key.value)
             if name in own:
                 message = Message("The key %(key)s is given twice.", key=name)
@@ -174,6 +174,10 @@ def _malformed(text: str, error: yaml.MarkedYAMLError) -> Refused:
             return Refused(Message("Indent YAML with plain spaces."), line=number + 1)
         if re.match(r"[\s-]*\w+：", line):
             return Refused(_FULL_WIDTH_COLON, line=number + 1)
+        if re.match(r"[\s-]*\w+:[\u3000\xa0]", line):
+            return Refused(Message("Put a plain space after the colon."), line=number + 1)
+        if re.search(r": +[\[{][^\[\]{}]*[\]}] *[+-] *[0-9]", line):  # [yyyyMMdd]-1D
+            return Refused(_NEEDS_QUOTES, line=number + 1)
     reason = " ".join(filter(None, (error.problem, error.context)))
     return Refused(_not_yaml(reason), line=marks[0] + 1 if marks else None)
 

@@ -50,7 +50,7 @@ def bad_filter(reason: object) -> Refused:
 
 def missing_table(name: str, known: Iterable[str]) -> Refused:
     message = Message("The source has no table %(table)s that its user may read.", table=name)
-    folded = {one.lower(): one for one in known}
+    folded = {one.lower(): one for one in known if one != name}
     if close := difflib.get_close_matches(name.lower(), folded, n=1):
         message = Message(
             "The source has no table %(table)s that its user may read. Did you mean %(close)s?",
