@@ -1,5 +1,6 @@
 """One pool's Celery worker, in a process forked by the supervisor."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -19,7 +20,7 @@ from django.db.backends.signals import connection_created
 
 from headrace.celery import app
 from jobs.engine import execution, tick
-from jobs.engine.wakeups import TICK_TASK, WORK_TASK
+from jobs.engine.wakeups import TICK_TASK, WORK_TASK, prepare_to_wake
 from jobs.models import Worker
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ def serve(worker: Worker, ready: Event) -> None:
         _work(worker)
 
     app.task(name=TICK_TASK)(_tick)
+    prepare_to_wake()
+    gc.freeze()  # or a collection in each forked process would copy every page that it shares
     app.worker_main(
         [
             "--quiet",

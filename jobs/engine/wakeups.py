@@ -13,6 +13,12 @@ TICK_TASK = "headrace.tick"
 logger = logging.getLogger(__name__)
 
 
+def prepare_to_wake() -> None:
+    """Call before forking, or each process loads Celery's modules for its first message."""
+    with app.connection_for_write() as connection:
+        _ = connection.transport, app.amqp.router, app.backend
+
+
 def wake(pool: str, processes: int) -> None:
     transaction.on_commit(lambda: _send(pool, processes))
 

@@ -70,6 +70,8 @@ class Import:
     def _overwrite(self) -> Load:
         target, session = self._plan.target, self._session
         keys = unique_keys(session.connection, target.identifier)
+        # The commit syncs a new table to disk. This has the disk start while rows still arrive.
+        session.connection.execute("SET LOCAL backend_flush_after = '2MB'")
         load = self._load(Destination(session.shadow(target), keys))
         # Rough statistics take a fifth of the time. Autovacuum refines them after the commit.
         session.connection.execute("SET LOCAL default_statistics_target = 20")

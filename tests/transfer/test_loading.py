@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from headrace.core.errors import HeadraceError
+from headrace.transfer import loading
 from headrace.transfer.destinations import Destination, upserting
 from headrace.transfer.rows import Chunk, encode
 from headrace.transfer.shapes import Field
@@ -94,8 +95,12 @@ def test_the_limit_is_tolerated_and_the_next_bad_row_fails(target):
 @given(
     rows=st.lists(st.tuples(st.integers(0, 30), st.sampled_from(["a", "long", None])), max_size=60),
     size=st.integers(1, 20),
+    batch_bytes=st.sampled_from([1, 30, 100, loading.BATCH_BYTES]),
 )
-def test_every_row_is_written_or_rejected_wherever_the_chunks_end(target, rows, size):
+def test_every_row_is_written_or_rejected_wherever_chunks_and_batches_end(
+    target, monkeypatch, rows, size, batch_bytes
+):
+    monkeypatch.setattr(loading, "BATCH_BYTES", batch_bytes)
     pairs = target.create("id integer primary key, name varchar(1) not null").pairs(ID_AND_NAME)
 
     load = target.load(pairs, chunks_of(rows, size), max_bad_rows=len(rows))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import Any
 
 import psycopg
@@ -12,14 +13,16 @@ from headrace.core.cancellation import Cancellation
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
 from headrace.transfer import rows as formats
+from headrace.transfer.batches import Batch
 from headrace.transfer.destinations import Destination, names
 from headrace.transfer.rows import Chunk
 from headrace.transfer.screening import Screen
 from headrace.transfer.shapes import Pair
 from headrace.transfer.types import ColumnType
 
-# One COPY takes this much at most, and it is held in memory until that COPY has succeeded.
-BATCH_BYTES = 8 * 1024 * 1024
+# One COPY takes this much at most. Each leaves up to 16 MB in the server's buffers for the commit
+# to write, and drains the pipeline when it ends, so there had better be few.
+BATCH_BYTES = 64 * 1024 * 1024
 KEPT_CHARACTERS = 2000
 _NAMING_CHARACTERS = 60
 _PARTS = 8
@@ -83,18 +86,19 @@ class Load:
     def copy(self, chunks: Iterable[Chunk], progress: Callable[[int], None]) -> None:
         """Load every chunk. Raises at the first bad row beyond the limit."""
         pending = self._screened(chunks, progress)
-        # Batches grow while they succeed, so that little is sent twice where bad rows are common.
-        budget = 0
-        for first in pending:
-            sent = [first]
-            if (error := self._attempt(_batch(sent, pending, budget))) is None:
-                budget = min(2 * budget + formats.CHUNK_BYTES, BATCH_BYTES)
-                continue
-            budget = 0
-            for chunk in sent:
-                if failure := error if len(sent) == 1 else self._attempt([chunk]):
-                    split = formats.binary_rows if self._binary else formats.text_rows
-                    self._take_apart(split(chunk.data), failure)
+        budget = BATCH_BYTES
+        with TemporaryFile() as spool:
+            for first in pending:
+                batch = Batch(spool)
+                if (error := self._attempt(batch.filled(first, pending, budget))) is None:
+                    budget = min(2 * budget + formats.CHUNK_BYTES, BATCH_BYTES)
+                    continue
+                # Batches start small again, so that little is sent twice where bad rows are common.
+                budget = 0
+                for chunk in batch:
+                    if failure := error if len(batch) == 1 else self._attempt([chunk]):
+                        split = formats.binary_rows if self._binary else formats.text_rows
+                        self._take_apart(split(chunk.data), failure)
         if self.read != self.written + self.rejected:
             raise HeadraceError(
                 Message(
@@ -233,16 +237,6 @@ def described(bad: BadRow, key: Sequence[str]) -> Message:
         column=bad.column,
         reason=bad.reason,
     )
-
-
-def _batch(sent: list[Chunk], pending: Iterator[Chunk], budget: int) -> Iterator[Chunk]:
-    """The chunk in `sent`, then more until `budget` bytes are spent. Each is added to `sent`."""
-    chunk: Chunk | None = sent[0]
-    while chunk:
-        yield chunk
-        budget -= len(chunk.data)
-        if chunk := next(pending, None) if budget > 0 else None:
-            sent.append(chunk)
 
 
 def _parts(rows: list[bytes], error: psycopg.Error) -> list[list[bytes]]:

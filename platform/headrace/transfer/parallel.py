@@ -10,7 +10,7 @@ from itertools import pairwise
 from headrace.core.cancellation import Cancellation
 from headrace.transfer.rows import Chunk
 
-WAITING_CHUNKS = 4
+WAITING_CHUNKS = 8
 _GLANCE_SECONDS = 0.05
 
 Stream = Callable[[Callable[[Chunk], None]], None]

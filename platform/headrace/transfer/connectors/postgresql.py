@@ -198,16 +198,16 @@ class PostgreSQLLink(Link):
             if held >= CHUNK_BYTES:
                 yield Chunk(b"".join(parts), count)
                 parts, count, held = [], 0, 0
-            self._receive(selector)
+            self._receive(selector, wait=not arrived)
         # Only the statement's result tells the end of the rows from a failure half way.
         while self._result(selector):
             pass
         if count:
             yield Chunk(b"".join(parts), count)
 
-    def _receive(self, selector: selectors.BaseSelector) -> None:
+    def _receive(self, selector: selectors.BaseSelector, wait: bool = True) -> None:
         self._stop.check()
-        while not selector.select(_GLANCE_SECONDS):
+        while wait and not selector.select(_GLANCE_SECONDS):
             self._stop.check()
         self._connection.pgconn.consume_input()
 
