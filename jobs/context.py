@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Literal, Protocol
 
-from headrace.warehouse.sessions import Session, open_session
-
 from headrace.core.cancellation import Cancellation
 from headrace.core.grids import Grid
 from headrace.core.messages import Message
 from headrace.spaces.access import Actor
+from headrace.warehouse.sessions import Session, open_session
 
 Level = Literal["info", "warning", "error"]
 
