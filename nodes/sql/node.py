@@ -14,6 +14,7 @@ from headrace.warehouse.sql.catalogue import own_tables, require_shared
 from headrace.warehouse.sql.checks import check_syntax
 from headrace.warehouse.sql.execution import Outcome, execute
 from headrace.warehouse.sql.scripts import FinalSql, Reference, Script, Statement, read_script
+from headrace.warehouse.tables import RESOURCE_KIND
 from jobs.context import NodeContext, NodeResult, Output
 from jobs.node_types import NodeType, Scope, Use, register
 
@@ -42,7 +43,7 @@ class Sql(NodeType[SqlConfig]):
         with inside("script"):
             script = read_script(config.script, scope.params, scope.actor.space.key)
         return [
-            Use("table", str(table.name), table.writes)
+            Use(RESOURCE_KIND, str(table.name), table.writes)
             for table in script.tables
             if table.other_space is None
         ]
