@@ -23,6 +23,10 @@ from jobs.engine import execution, tick
 from jobs.engine.wakeups import TICK_TASK, WORK_TASK, prepare_to_wake
 from jobs.models import Worker
 
+# A transfer holds thousands of rows at a time. At the default of 700, looking for cycles among
+# them took a fifth of the worker's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 logger = logging.getLogger(__name__)
 
 
@@ -44,6 +48,7 @@ def serve(worker: Worker, ready: Event) -> None:
     app.task(name=TICK_TASK)(_tick)
     prepare_to_wake()
     gc.freeze()  # or a collection in each forked process would copy every page that it shares
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     app.worker_main(
         [
             "--quiet",
