@@ -23,6 +23,8 @@ INSTALLED_APPS = [
     "jobs",
     "nodes",
     "scheduling",
+    "alerts",
+    "monitoring",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

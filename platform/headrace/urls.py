@@ -25,7 +25,7 @@ space_pages = [
     path("", include("headrace.sources.urls")),
     path("", include("headrace.warehouse.urls")),
     path("", include("jobs.urls")),
-    path("", include("scheduling.urls")),
+    path("", include("monitoring.urls")),
 ]
 urlpatterns = [
     path("healthz", healthz),

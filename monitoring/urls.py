@@ -1,7 +1,7 @@
 from django.urls import path
 
-from scheduling.home import Home
-from scheduling.runs import RunList, RunPage
+from monitoring.home import Home
+from monitoring.runs import RunList, RunPage
 
 urlpatterns = [
     path("", Home.as_view(), name="space-home"),

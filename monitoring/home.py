@@ -13,7 +13,7 @@ from django.views.generic import TemplateView
 from headrace.spaces.pages import SpacePage
 from jobs.runs import visible_runs
 from jobs.states import UNFINISHED, State
-from scheduling.runs import with_duration
+from monitoring.runs import with_duration
 
 RECENT = 8
 
@@ -29,7 +29,7 @@ class Step:
 
 
 class Home(SpacePage, TemplateView):
-    template_name = "scheduling/home.html"
+    template_name = "monitoring/home.html"
     section = "home"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

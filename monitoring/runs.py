@@ -39,7 +39,7 @@ class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
 
 
 class RunList(ListPage):
-    template_name = "scheduling/run_list.html"
+    template_name = "monitoring/run_list.html"
     section = "operations"
     sorts = {
         "run": "pk",
@@ -74,7 +74,7 @@ class RunList(ListPage):
 
 
 class RunPage(SpacePage, TemplateView):
-    template_name = "scheduling/run_detail.html"
+    template_name = "monitoring/run_detail.html"
     section = "operations"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
