@@ -28,8 +28,8 @@ class GroupAdmin(ReadOnlyAdmin):
 @admin.register(Job)
 class JobAdmin(ReadOnlyAdmin):
     exclude = ["draft"]
-    list_display = ["name", "space", "owner", "run_as", "queue", "updated_at"]
-    list_filter = ["space", "queue"]
+    list_display = ["name", "space", "status", "owner", "run_as", "queue", "updated_at"]
+    list_filter = ["status", "space", "queue"]
     search_fields = ["name"]
 
 

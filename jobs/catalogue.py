@@ -14,7 +14,7 @@ from headrace.spaces.registry import Link
 from jobs import drafts
 from jobs.engine import retention
 from jobs.models import Job
-from jobs.states import UNFINISHED
+from jobs.states import UNFINISHED, Status
 
 
 def jobs_of(actor: Actor) -> QuerySet[Job]:
@@ -36,7 +36,9 @@ def search(actor: Actor, words: str, limit: int) -> Iterator[Link]:
 def delete_job(actor: Actor, job: Job) -> None:
     """With its revisions and the history of its runs."""
     actor.require(Action.DEVELOP)
-    with drafts.locked(job):
+    with drafts.locked(job) as current:
+        if current.status == Status.ONLINE:
+            raise Conflict(Message("%(job)s is online. Take it offline first.", job=job))
         if job.runs.filter(state__in=UNFINISHED).exists():
             raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
         digests = list(job.revisions.values_list("snapshot_id", flat=True))

@@ -1,7 +1,7 @@
 """Jobs and their groups in the YAML document."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
@@ -12,13 +12,28 @@ from headrace.core.specs import Description, Name, Spec, parse, unknown_key
 from headrace.spaces.access import Actor
 from headrace.spaces.registry import Section
 from jobs import catalogue, configs, drafts, groups
-from jobs.drafts import MAX_NODES, Coordinate, Retries, Tags
+from jobs.drafts import MAX_NODES, Coordinate, Minutes, Retries, Tags
 from jobs.graphs import Graph, Node, no_such_node
-from jobs.models import Job, Queue
+from jobs.models import Job, Priority, Queue
 from jobs.node_types import node_type_named
 from jobs.parameters import Parameters
 
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A key that a higher app adds to a job's entry. Left out of an entry, its value stays.
+
+    `export` gives the values of the jobs that have one, by job id.
+    """
+
+    key: str
+    apply: Callable[[Actor, Job, Any], None]
+    export: Callable[[Actor], Mapping[int, Any]]
+
+
+parts: list[Part] = []
 
 
 class NodeEntry(Spec):
@@ -43,6 +58,9 @@ class JobEntry(Spec):
     owner: str | None = None
     run_as: str | None = None
     queue: str = Queue.DEFAULT
+    priority: Priority = Priority.HIGH
+    timeout_minutes: Minutes | None = None
+    max_wait_minutes: Minutes | None = None
     params: Parameters = {}
     retries: Retries = 0
     nodes: list[NodeEntry] | None = Field(None, max_length=MAX_NODES)
@@ -76,7 +94,13 @@ def _export_jobs(actor: Actor) -> list[dict[str, Any]]:
     paths = dict([*groups.paths(actor.space).items(), (None, "")])
     order = {group: index for index, group in enumerate(paths)}
     jobs = sorted(catalogue.jobs_of(actor), key=lambda job: order[job.group_id])
-    return [_job_entry(actor, job, paths[job.group_id]) for job in jobs]
+    added = {part.key: part.export(actor) for part in parts}
+    return [
+        _job_entry(actor, job, paths[job.group_id])
+        | _without_empty({key: values.get(job.pk) for key, values in added.items()})
+        | graph_entry(job.graph)
+        for job in jobs
+    ]
 
 
 def _job_entry(actor: Actor, job: Job, group: str) -> dict[str, Any]:
@@ -89,12 +113,15 @@ def _job_entry(actor: Actor, job: Job, group: str) -> dict[str, Any]:
         "tags": job.tags,
         **{duty: user.username for duty, user in people.items() if user != actor.user},
         "queue": job.queue.name if job.queue.name != Queue.DEFAULT else None,
+        "priority": job.priority if job.priority != Priority.HIGH else None,
+        "timeout_minutes": job.timeout_minutes,
+        "max_wait_minutes": job.max_wait_minutes,
     }
-    return _without_empty(entry) | graph_entry(job.graph)
+    return _without_empty(entry)
 
 
 def _apply_job(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
-    entry = parse(JobEntry, data)
+    entry = parse(JobEntry, _without_parts(data))
     job = catalogue.jobs_of(actor).filter(name=entry.name).first()
     job = job or drafts.create_job(actor, drafts.NewJob(name=entry.name))
     # An entry with nodes describes the job whole; one without changes only the keys it has.
@@ -111,7 +138,21 @@ def _apply_job(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
             group = _group_at(actor, entry.group) if entry.group else None
         if group != job.group_id:
             groups.move_job(actor, job, groups.JobMove(group=group))
+    for part in parts:
+        if part.key in data:
+            with inside(part.key):
+                part.apply(actor, job, data[part.key])
     return entry.name
+
+
+def _without_parts(data: object) -> object:
+    if not isinstance(data, dict):
+        return data
+    added = [part.key for part in parts]
+    for key in data:
+        if key not in added and key not in JobEntry.model_fields:
+            raise Refused(unknown_key(key, [*JobEntry.model_fields, *added]), at=str(key))
+    return {key: value for key, value in data.items() if key not in added}
 
 
 def _in_document(place: Place) -> Place:

@@ -19,13 +19,14 @@ from headrace.spaces.members import developer_named
 from headrace.spaces.uniqueness import unique
 from jobs import configs, graphs, groups, references
 from jobs.graphs import Graph, Node
-from jobs.models import Job, Queue
+from jobs.models import Job, Priority, Queue
 from jobs.node_types import Scope, node_type_named
 from jobs.parameters import Parameters
 
 MAX_NODES = 500
 
 Retries = Annotated[int, Field(ge=0, le=5)]
+Minutes = Annotated[int, Field(ge=1, le=366 * 24 * 60)]
 Tags = Annotated[list[Name], Field(max_length=50)]
 Coordinate = Annotated[
     int,
@@ -55,6 +56,9 @@ class Properties(Spec):
     owner: str | None = None
     run_as: str | None = None
     queue: str | None = None
+    priority: Priority | None = None
+    timeout_minutes: Minutes | None = Field(None, description="Null removes the limit.")
+    max_wait_minutes: Minutes | None = Field(None, description="In the queue. Null removes it.")
     retries: Retries | None = None
     params: Parameters | None = None
     nodes: list[NodeSpec] | None = Field(None, max_length=MAX_NODES, description="All of them.")
@@ -193,7 +197,8 @@ def _node(spec: NodeSpec, earlier: Node | None) -> Node:
 
 
 def _changed_fields(actor: Actor, job: Job, change: Properties) -> dict[str, Any]:
-    fields = change.model_dump(include={"name", "description"}, exclude_none=True)
+    fields = change.model_dump(include={"name", "description", "priority"}, exclude_none=True)
+    fields |= change.model_dump(include={"timeout_minutes", "max_wait_minutes"}, exclude_unset=True)
     if change.tags is not None:
         fields["tags"] = list(dict.fromkeys(change.tags))
     if change.owner not in (None, job.owner.username):

@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import Field
@@ -16,12 +15,15 @@ from headrace.core.errors import Conflict, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.spaces.access import Action, Actor
-from jobs import configs, drafts, parameters
+from jobs import configs, drafts, parameters, signals
 from jobs.engine import admission, transitions
 from jobs.graphs import Graph, Node, no_such_node
-from jobs.models import Job, Kind, Run
+from jobs.models import Job, Kind, Run, Snapshot
 from jobs.models.machinery import TRIALS_POOL
 from jobs.states import UNFINISHED
+
+# Whoever starts a run by hand is not still waiting for it the next day.
+MANUAL_WAIT_MINUTES = 60
 
 
 class RunRequest(parameters.When):
@@ -50,7 +52,8 @@ def runs_and_own_trials(actor: Actor) -> QuerySet[Run]:
 def run_now(actor: Actor, job: Job, request: RunRequest) -> Run:
     actor.require(Action.OPERATE)
     _require_known(request.params, job.graph)
-    return _queue(actor, job, job.graph, _planned(actor, request), request.params)
+    run = Run(kind=Kind.MANUAL)
+    return _queue(run, actor, job, job.graph, _planned(actor, request), request.params)
 
 
 def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
@@ -66,7 +69,7 @@ def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
         node = configs.configured(node, request.config, saved, scope)
     graph = replace(job.graph, nodes=(node,), retries=0)
     run = Run(kind=Kind.TRIAL, pool=TRIALS_POOL, run_as=actor.user, full_trial=request.full)
-    with transaction.atomic():
+    with drafts.locked(job):  # against its deletion
         _create(run, actor, job, graph, _planned(actor, request), request.params)
         transitions.start(run.pk)
     return run
@@ -74,18 +77,30 @@ def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
 
 def rerun(actor: Actor, run: Run, how: Repetition) -> Run:
     """A new run of every node, for the same planned time."""
-    graph = _graph_to_repeat(actor, run, how)
-    return _queue(actor, run.job, graph, run.plan_time, run.overrides)
+    graph, revision = _to_repeat(actor, run, how)
+    again = Run(kind=run.kind, revision=revision)
+    return _queue(again, actor, run.job, graph, run.plan_time, run.overrides)
 
 
 def resume(actor: Actor, run: Run, how: Repetition) -> None:
-    graph = _graph_to_repeat(actor, run, how)
+    graph, revision = _to_repeat(actor, run, how)
     configs.require_runnable(graph)
     with drafts.locked(run.job) as job, transitions.locked(run.pk) as current:
         current.params = _values(actor, graph, run.plan_time, run.overrides)
-        current.run_as, current.queue, current.pool = job.run_as, job.queue, job.queue.pool
+        current.revision = revision
+        follow_policy(current, job)
         transitions.resume(current, graph, actor.user)
+        signals.run_taken_up.send(Run, run=current)
     admission.admit(job.queue_id)
+
+
+def mark_succeeded(actor: Actor, run: Run) -> None:
+    actor.require(Action.OPERATE)
+    if run.kind == Kind.TRIAL:
+        raise Conflict(Message("A trial cannot be marked as succeeded."))
+    with drafts.locked(run.job), transitions.locked(run.pk) as current:
+        transitions.mark_succeeded(current, actor.user)
+        signals.run_taken_up.send(Run, run=current)
 
 
 def stop(actor: Actor, run: Run) -> None:
@@ -106,21 +121,42 @@ def stop_all(actor: Actor, job: Job) -> list[int]:
     return stopped
 
 
-def _graph_to_repeat(actor: Actor, run: Run, how: Repetition) -> Graph:
+def follow_policy(run: Run, job: Job) -> None:
+    """The run keeps these, so a change to the job affects only later runs."""
+    run.run_as_id, run.queue, run.pool = job.run_as_id, job.queue, job.queue.pool
+    run.priority, run.timeout_minutes = job.priority, job.timeout_minutes
+    by_default = MANUAL_WAIT_MINUTES if run.kind == Kind.MANUAL else None
+    run.max_wait_minutes = job.max_wait_minutes or by_default
+
+
+def _to_repeat(actor: Actor, run: Run, how: Repetition) -> tuple[Graph, int | None]:
+    """The graph, and its revision's number unless it is a draft."""
     actor.require(Action.OPERATE)
     if run.kind == Kind.TRIAL:
         raise Conflict(Message("A trial cannot be repeated. Start a new one."))
     if not run.finished:
         raise Conflict(Message("Run %(run)s has not finished yet.", run=run.pk))
-    return run.graph if how.as_it_was else run.job.graph
+    if how.as_it_was:
+        return run.graph, run.revision
+    if run.revision is None:
+        return run.job.graph, None
+    latest = run.job.revisions.latest("number")
+    return latest.graph, latest.number
 
 
 def _queue(
-    actor: Actor, job: Job, graph: Graph, plan_time: datetime, overrides: Mapping[str, str]
+    run: Run,
+    actor: Actor,
+    job: Job,
+    graph: Graph,
+    plan_time: datetime,
+    overrides: Mapping[str, str],
 ) -> Run:
-    run = Run(kind=Kind.MANUAL, queue=job.queue, pool=job.queue.pool, run_as=job.run_as)
-    _create(run, actor, job, graph, plan_time, overrides)
-    admission.admit(job.queue_id)
+    with drafts.locked(job) as current:
+        follow_policy(run, current)
+        _create(run, actor, job, graph, plan_time, overrides)
+        signals.run_taken_up.send(Run, run=run)
+    admission.admit(current.queue_id)
     return run
 
 
@@ -136,8 +172,8 @@ def _create(
     run.space, run.job, run.started_by = actor.space, job, actor.user
     run.plan_time, run.overrides = plan_time, dict(overrides)
     run.params = _values(actor, graph, plan_time, overrides)
-    with drafts.locked(job):  # against its deletion
-        transitions.create(run, graph)
+    run.snapshot = Snapshot.of(graph)
+    transitions.create([(run, graph)])
 
 
 def _planned(actor: Actor, when: parameters.When) -> datetime:

@@ -1,7 +1,15 @@
-"""The states of runs, of the nodes in them, and of attempts."""
+"""The states of jobs, of runs, of the nodes in them, and of attempts."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+
+
+class Status(models.TextChoices):
+    """Whether a job's schedule fires."""
+
+    OFFLINE = "offline", _("Offline")
+    ONLINE = "online", _("Online")
+    FROZEN = "frozen", _("Frozen")  # its planned times are recorded, and not run
 
 
 class State(models.TextChoices):
@@ -11,6 +19,9 @@ class State(models.TextChoices):
     SUCCEEDED = "succeeded", _("Succeeded")
     FAILED = "failed", _("Failed")
     CANCELLED = "cancelled", _("Cancelled")
+    TIMED_OUT = "timed_out", _("Timed out")
+    IGNORED = "ignored", _("Ignored")  # a run only: its schedule passed it over
+    FROZEN = "frozen", _("Frozen")  # a run only: its job was frozen
     SKIPPED = "skipped", _("Skipped")  # a node only
     UPSTREAM_FAILED = "upstream_failed", _("Upstream failed")  # a node only
     LOST = "lost", _("Lost")  # an attempt only: its worker was given up on
@@ -19,4 +30,5 @@ class State(models.TextChoices):
 ACTIVE = (State.QUEUED, State.RUNNING)
 UNFINISHED = (State.WAITING, *ACTIVE)
 PASSED = (State.SUCCEEDED, State.SKIPPED)
-RUN_STATES = (*ACTIVE, State.SUCCEEDED, State.FAILED, State.CANCELLED)
+UNSUCCESSFUL = (State.FAILED, State.TIMED_OUT, State.CANCELLED, State.IGNORED, State.FROZEN)
+RUN_STATES = (*ACTIVE, State.SUCCEEDED, *UNSUCCESSFUL)

@@ -10,7 +10,7 @@ from headrace.spaces.language import say
 from jobs import configs, revisions
 from jobs.documents import graph_entry
 from jobs.graphs import Node
-from jobs.models import Group, Job, Revision
+from jobs.models import Group, Job, Queue, Revision
 from jobs.node_types import NodeType
 
 
@@ -43,10 +43,16 @@ class GroupSerializer(serializers.ModelSerializer[Group]):
         validators: list[Any] = []
 
 
+class QueueSerializer(serializers.ModelSerializer[Queue]):
+    class Meta:
+        model = Queue
+        fields = ["name", "slots"]
+
+
 class TreeJobSerializer(serializers.ModelSerializer[Job]):
     class Meta:
         model = Job
-        fields = ["id", "name", "group"]
+        fields = ["id", "name", "group", "status"]
 
 
 class TreeSerializer(serializers.Serializer[Any]):
@@ -79,6 +85,7 @@ class JobSummarySerializer(serializers.ModelSerializer[Job]):
         model = Job
         fields = [
             *("id", "name", "description", "tags", "group", "owner", "run_as", "queue"),
+            *("status", "priority", "timeout_minutes", "max_wait_minutes"),
             *("version", "updated_at", "updated_by"),
         ]
 

@@ -41,7 +41,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         fields = [
             *("id", "job", "state", "plan_time", "started_at", "finished_at", "waiting_for"),
             *("nodes", "job_id", "kind", "finished", "stopping", "error", "business_date"),
-            *("params", "created_at", "started_by", "run_as"),
+            *("params", "created_at", "started_by", "run_as", "priority", "revision"),
         ]
         validators: list[Any] = []
 

@@ -39,7 +39,8 @@ class WorkbenchViewSet(SpaceViewSet):
     def tree(self, request: Request, space: str) -> Response:
         """Every group and job, siblings in their order."""
         owner = self.actor.space
-        tree = {"groups": owner.job_groups.all(), "jobs": owner.jobs.only("space", "name", "group")}
+        jobs = owner.jobs.only("space", "name", "group", "status")
+        tree = {"groups": owner.job_groups.all(), "jobs": jobs}
         return Response(TreeSerializer(tree).data)
 
     @extend_schema(responses=NodeTypeSerializer(many=True))

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 
 from headrace.core.messages import Message
 from jobs.engine import transitions
-from jobs.models import Kind, Queue, Run
+from jobs.models import Kind, Priority, Queue, Run
 from jobs.states import State
 
 
@@ -21,8 +21,12 @@ def admit(queue_id: int) -> None:
     running = Run.objects.filter(state=State.RUNNING).exclude(kind=Kind.TRIAL)
     of_idle_jobs = queued.exclude(job__in=running.values("job"))
     free = max(0, queue.slots - queue.runs.filter(state=State.RUNNING).count())
-    oldest_of_each = of_idle_jobs.values("job").annotate(first=Min("id")).order_by("first")
-    candidates = list(oldest_of_each.values_list("first", flat=True)[: free + 1])
+    # A job's own runs keep their order, even if its priority was raised between them.
+    oldest_of_each = of_idle_jobs.order_by("job_id", "plan_time", "id").distinct("job_id")
+    best_first = queued.filter(pk__in=oldest_of_each.values("pk")).order_by(
+        Priority.order("priority"), "plan_time", "id"
+    )
+    candidates = list(best_first.values_list("pk", flat=True)[: free + 1])
     for run_id in candidates[:free]:
         # A job that was moved has runs in two queues, and the other may have just started one.
         with suppress(IntegrityError):

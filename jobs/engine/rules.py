@@ -29,13 +29,13 @@ def released(graph: Graph, states: Mapping[str, str]) -> dict[str, State]:
     return changes
 
 
-def outcome(states: Mapping[str, str], stop_requested: bool) -> State | None:
+def outcome(states: Mapping[str, str], stopped_as: State | None) -> State | None:
     """How the run ends, or None while a node is unfinished."""
     if any(state in UNFINISHED for state in states.values()):
         return None
     if all(state in PASSED for state in states.values()):
         return State.SUCCEEDED
-    return State.CANCELLED if stop_requested else State.FAILED
+    return stopped_as or State.FAILED
 
 
 def pause_before(retry: int) -> timedelta:

@@ -11,7 +11,7 @@ from django.db.models import Case, Count, F, QuerySet, When
 from django.db.models.functions import Now
 
 from headrace.core.messages import Message
-from jobs.engine import admission, execution, retention
+from jobs.engine import admission, execution, retention, transitions, waits
 from jobs.engine.transitions import Ending
 from jobs.engine.wakeups import wake
 from jobs.models import Attempt, Heartbeat, Run, Worker
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 def tick() -> None:
     _beat()
     for duty in duties:
-        with _alone(duty.__name__):
+        with alone(duty.__name__):
             duty()
 
 
@@ -37,7 +37,7 @@ def give_up_on_silent_workers() -> None:
         return
     expired = Attempt.objects.filter(state=State.RUNNING, lease_until__lt=Now())
     for attempt in expired.select_related("node")[:_BATCH]:
-        with _alone(f"giving up on attempt {attempt.pk}"):
+        with alone(f"giving up on attempt {attempt.pk}"):
             give_up_on(attempt)
     Worker.objects.filter(seen_at__lt=Now() - timedelta(hours=1)).delete()
 
@@ -47,10 +47,16 @@ def give_up_on(attempt: Attempt) -> None:
     execution.settle(attempt, Ending(State.LOST, error=error))
 
 
+def stop_overdue_runs() -> None:
+    for run_id in waits.overdue_runs().values_list("id", flat=True)[:_BATCH]:
+        with alone(f"run {run_id}"):
+            transitions.expire(run_id)
+
+
 def admit_queued_runs() -> None:
     queued = Run.objects.filter(state=State.QUEUED, queue__isnull=False)
     for queue_id in queued.order_by().values_list("queue_id", flat=True).distinct():
-        with _alone(f"queue {queue_id}"):
+        with alone(f"queue {queue_id}"):
             admission.admit(queue_id)
 
 
@@ -68,11 +74,13 @@ def wake_idle_processes() -> None:
         wake(pool, processes)
 
 
-# Higher apps append their own.
+# Higher apps add their own.
 duties: list[Callable[[], None]] = [
     give_up_on_silent_workers,
+    stop_overdue_runs,
     admit_queued_runs,
     wake_idle_processes,
+    waits.explain_standstills,
     retention.forget_old_trials,
 ]
 
@@ -88,7 +96,7 @@ def _count_by_pool(attempts: QuerySet[Attempt]) -> Counter[str]:
 
 
 @contextmanager
-def _alone(duty: str) -> Iterator[None]:
+def alone(duty: str) -> Iterator[None]:
     """One broken run or duty must not hold up the others."""
     try:
         yield

@@ -5,10 +5,10 @@ other is still running, and their join would never start. Locks are taken in the
 run, attempt, node.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -20,14 +20,15 @@ from django.utils import timezone
 from headrace.core.errors import Conflict
 from headrace.core.messages import Message
 from headrace.spaces.models import User
+from jobs import signals
 from jobs.configs import of_node
 from jobs.context import Level, NodeResult
 from jobs.engine import retention, rules
 from jobs.engine.wakeups import wake
 from jobs.graphs import Graph
-from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run, Snapshot, Worker
+from jobs.models import Attempt, LogLine, NodeRun, Priority, RejectedRow, Run, Snapshot, Worker
 from jobs.node_types import node_type_named
-from jobs.states import PASSED, State
+from jobs.states import PASSED, UNSUCCESSFUL, State
 
 _AFRESH = {"state": State.WAITING, "retries_used": 0, "losses": 0}
 
@@ -57,12 +58,22 @@ def is_running(attempt: Attempt) -> bool:
 
 
 @transaction.atomic
-def create(run: Run, graph: Graph) -> Run:
-    """Store a new run as queued."""
-    run.snapshot = Snapshot.of(graph)
-    run.save()
-    NodeRun.objects.bulk_create(NodeRun(run=run, key=n.key, name=n.name) for n in graph.in_order)
-    return run
+def create(new: Sequence[tuple[Run, Graph]]) -> None:
+    """Store runs whose snapshots exist. One with a finished state is a record, and has no nodes."""
+    for run, _ in new:
+        if run.finished:
+            run.finished_at = run.created_at
+        else:
+            run.deadline = _after(run.queued_at, run.max_wait_minutes)
+    runs = Run.objects.bulk_create(run for run, _ in new)
+    NodeRun.objects.bulk_create(
+        NodeRun(run=run, key=node.key, name=node.name)
+        for run, graph in new
+        if not run.finished
+        for node in graph.in_order
+    )
+    if records := [run for run in runs if run.finished]:
+        signals.runs_ended.send(Run, runs=records)
 
 
 def start(run_id: int) -> None:
@@ -72,18 +83,19 @@ def start(run_id: int) -> None:
             return
         run.state, run.waiting_for = State.RUNNING, None
         run.started_at = run.started_at or timezone.now()
-        run.save(update_fields=["state", "waiting_for", "started_at"])
+        run.deadline = _after(timezone.now(), run.timeout_minutes)
+        run.save(update_fields=["state", "waiting_for", "started_at", "deadline"])
         _advance(run)
 
 
 @transaction.atomic
 def claim(worker: Worker, pid: int) -> Attempt | None:
-    """Take the pool's oldest due attempt. It decides no join, so it needs no lock on the run."""
+    """Take the pool's best due attempt. It decides no join, so it needs no lock on the run."""
     attempt = (
         Attempt.objects.select_for_update(of=["self"], no_key=True, skip_locked=True)
         .select_related("node__run__space")
         .filter(state=State.QUEUED, pool=worker.pool, due_at__lte=Now())
-        .order_by("due_at")
+        .order_by(Priority.order("node__run__priority"), "due_at")
         .first()
     )
     if attempt is None:
@@ -128,6 +140,8 @@ def finish(run: Run, attempt: Attempt, ending: Ending) -> None:
         # The rows it had moved were rolled back.
         changes |= {"rows": None} | _after_failure(run, attempt, ending)
     NodeRun.objects.filter(pk=node.pk).update(**changes)
+    if ending.result is not None:
+        signals.node_succeeded.send(Run, run=run, key=node.key, rows=ending.result["rows"])
     _advance(run)
 
 
@@ -136,21 +150,53 @@ def stop(run_id: int, user: User) -> None:
     with locked(run_id) as run:
         if run.finished:
             raise Conflict(Message("Run %(run)s has already finished.", run=run.pk))
-        if run.stopping:
-            return
-        run.stop_requested_at = timezone.now()
-        run.save(update_fields=["stop_requested_at"])
-        log(run, Message("%(user)s stopped the run.", user=user), "warning")
-        # This waits for any claim under way, so that its node is seen as running below.
-        Attempt.objects.filter(node__in=run.nodes.all(), state=State.QUEUED).delete()
-        run.nodes.filter(state__in=(State.WAITING, State.QUEUED)).update(state=State.CANCELLED)
-        _advance(run)
+        if not run.stopping:
+            _request_stop(run, Message("%(user)s stopped the run.", user=user))
+
+
+def expire(run_id: int) -> None:
+    """Stop a run that is past its deadline."""
+    with locked(run_id) as run:
+        if run.deadline is None or run.deadline > timezone.now():
+            return  # it has started or ended meanwhile
+        run.out_of_time = run.state == State.RUNNING
+        if run.out_of_time:
+            reason = Message(
+                "It ran longer than its timeout of %(minutes)s min.", minutes=run.timeout_minutes
+            )
+        else:
+            reason = Message(
+                "It was still queued after its longest wait of %(minutes)s min. %(reason)s",
+                minutes=run.max_wait_minutes,
+                reason=Message.from_json(run.waiting_for) if run.waiting_for else "",
+            )
+        run.error = reason.to_json()
+        _request_stop(run, reason)
+
+
+def freeze(run_id: int, reason: Message) -> None:
+    """Take a run out of its queue, unless it has started."""
+    with locked(run_id) as run:
+        if run.state == State.QUEUED:
+            run.error = reason.to_json()
+            run.nodes.exclude(state__in=PASSED).update(state=State.CANCELLED)
+            _end(run, State.FROZEN)
+
+
+def mark_succeeded(run: Run, user: User) -> None:
+    """The nodes of the locked run keep their states, which show what really happened."""
+    if run.state not in UNSUCCESSFUL:
+        raise Conflict(Message("Only a run that ended without success can be marked as succeeded."))
+    run.state, run.error = State.SUCCEEDED, None
+    run.save(update_fields=["state", "error"])
+    log(run, Message("%(user)s marked the run as succeeded.", user=user), "warning")
+    signals.runs_ended.send(Run, runs=[run])
 
 
 def resume(run: Run, graph: Graph, user: User) -> None:
     """Queue the locked run again, on `graph`, keeping the nodes that succeeded."""
-    if run.state not in (State.FAILED, State.CANCELLED):
-        raise Conflict(Message("Only a run that failed or was cancelled can be resumed."))
+    if run.state not in UNSUCCESSFUL:
+        raise Conflict(Message("Only a run that ended without success can be resumed."))
     removed = run.nodes.exclude(key__in=graph.by_key)
     retention.forget_gates_of(removed)
     removed.delete()
@@ -162,7 +208,9 @@ def resume(run: Run, graph: Graph, user: User) -> None:
         update_fields=["name"],
     )
     replaced, run.snapshot = run.snapshot_id, Snapshot.of(graph)
-    run.state, run.retries_used = State.QUEUED, 0
+    run.state, run.retries_used, run.out_of_time = State.QUEUED, 0, False
+    run.queued_at = timezone.now()
+    run.deadline = _after(run.queued_at, run.max_wait_minutes)
     run.error = run.finished_at = run.stop_requested_at = None
     run.save()
     retention.forget_snapshots([replaced])
@@ -174,10 +222,24 @@ def log(run: Run, message: Message, level: Level = "info", node: str = "") -> No
     LogLine.objects.create(run=run, node=node, level=level, message=message.to_json())
 
 
+def _after(moment: datetime, minutes: int | None) -> datetime | None:
+    return moment + timedelta(minutes=minutes) if minutes else None
+
+
+def _request_stop(run: Run, reason: Message) -> None:
+    run.stop_requested_at, run.deadline = timezone.now(), None
+    run.save(update_fields=["stop_requested_at", "deadline", "out_of_time", "error"])
+    log(run, reason, "warning")
+    # This waits for any claim under way, so that its node is seen as running below.
+    Attempt.objects.filter(node__in=run.nodes.all(), state=State.QUEUED).delete()
+    run.nodes.filter(state__in=(State.WAITING, State.QUEUED)).update(state=State.CANCELLED)
+    _advance(run)
+
+
 def _after_failure(run: Run, attempt: Attempt, ending: Ending) -> dict[str, Any]:
     node = attempt.node
-    if run.stop_requested_at:
-        return {"state": State.CANCELLED, "error": None, "error_line": None}
+    if run.stopped_as:
+        return {"state": run.stopped_as, "error": None, "error_line": None}
     assert ending.error is not None
     log(run, ending.error, "error", node.name)
     definition = run.graph.by_key[node.key]
@@ -211,7 +273,7 @@ def _advance(run: Run, pause: timedelta = timedelta()) -> None:
         NodeRun.objects.filter(pk__in=[node.id for node in moved]).update(state=state)
         if state == State.QUEUED:
             _enqueue(run, [(node.id, node.attempt_count) for node in moved], pause)
-    outcome = rules.outcome(states | changes, stop_requested=run.stop_requested_at is not None)
+    outcome = rules.outcome(states | changes, run.stopped_as)
     if outcome == State.FAILED and run.retries_used < run.graph.retries:
         _retry_job(run)
     elif outcome is not None:
@@ -242,8 +304,12 @@ def _retry_job(run: Run) -> None:
 
 
 def _end(run: Run, state: State) -> None:
-    run.state, run.finished_at, run.waiting_for = state, timezone.now(), None
-    if state == State.FAILED:
+    run.state, run.finished_at = state, timezone.now()
+    run.waiting_for = run.deadline = None
+    if state == State.SUCCEEDED:
+        run.error = None  # its last node committed just as its time ran out
+    elif state == State.FAILED:
         node = run.nodes.filter(state=State.FAILED).earliest("finished_at")
         run.error = of_node(node.name, Message.from_json(node.error or {})).to_json()
-    run.save(update_fields=["state", "finished_at", "waiting_for", "error"])
+    run.save(update_fields=["state", "finished_at", "waiting_for", "deadline", "error"])
+    signals.runs_ended.send(Run, runs=[run])

@@ -1,7 +1,7 @@
 from jobs.models.definitions import Group, Job, Reference, Revision, Snapshot
-from jobs.models.machinery import Heartbeat, Queue, Worker
+from jobs.models.machinery import Heartbeat, Priority, Queue, Worker
 from jobs.models.runs import Attempt, Kind, LogLine, NodeRun, RejectedRow, Run
-from jobs.states import State
+from jobs.states import State, Status
 
 __all__ = [
     "Attempt",
@@ -11,6 +11,7 @@ __all__ = [
     "Kind",
     "LogLine",
     "NodeRun",
+    "Priority",
     "Queue",
     "Reference",
     "RejectedRow",
@@ -18,5 +19,6 @@ __all__ = [
     "Run",
     "Snapshot",
     "State",
+    "Status",
     "Worker",
 ]

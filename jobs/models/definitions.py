@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from headrace.spaces.models import Resource, Space, User
 from jobs.graphs import Graph
-from jobs.models.machinery import Queue
+from jobs.models.machinery import Priority, Queue
+from jobs.states import Status
 
 
 class Group(models.Model):
@@ -51,6 +52,12 @@ class Job(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, "+", verbose_name=_("job owner"))
     run_as = models.ForeignKey(User, models.PROTECT, "+", verbose_name=_("runs as"))
     queue = models.ForeignKey(Queue, models.PROTECT, "jobs", verbose_name=_("queue"))
+    priority = models.CharField(
+        _("priority"), max_length=8, choices=Priority, default=Priority.HIGH
+    )
+    timeout_minutes = models.PositiveIntegerField(_("timeout in minutes"), null=True)
+    max_wait_minutes = models.PositiveIntegerField(_("longest wait in minutes"), null=True)
+    status = models.CharField(_("status"), max_length=8, choices=Status, default=Status.OFFLINE)
     draft = models.JSONField(_("draft"))
     version = models.PositiveIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)

@@ -11,6 +11,19 @@ TRIALS_POOL = "trials"
 SYSTEM_POOL = "system"
 
 
+class Priority(models.TextChoices):
+    """From the first served to the last."""
+
+    HIGH = "high", _("High")
+    MEDIUM = "medium", _("Medium")
+    LOW = "low", _("Low")
+
+    @classmethod
+    def order(cls, field: str) -> models.Case:
+        ranks = (models.When(**{field: one}, then=rank) for rank, one in enumerate(cls.values))
+        return models.Case(*ranks)
+
+
 class Queue(models.Model):
     """Lets a number of runs go at once, on the processes of one pool."""
 

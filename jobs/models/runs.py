@@ -15,12 +15,13 @@ from headrace.spaces.models import Space, User
 from jobs import parameters
 from jobs.graphs import Graph, Node
 from jobs.models.definitions import Job, Snapshot, snapshot_graph
-from jobs.models.machinery import Queue, Worker
+from jobs.models.machinery import Priority, Queue, Worker
 from jobs.states import ACTIVE, UNFINISHED, State
 
 
 class Kind(models.TextChoices):
     MANUAL = "manual", _("Manual")
+    SCHEDULED = "scheduled", _("Scheduled")
     TRIAL = "trial", _("Trial")
 
 
@@ -32,9 +33,17 @@ class Run(models.Model):
     kind = models.CharField(_("kind"), max_length=16, choices=Kind)
     state = models.CharField(_("state"), max_length=16, choices=State, default=State.QUEUED)
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, "runs", editable=False)
+    revision = models.PositiveIntegerField(_("revision"), null=True)  # none for a draft
     # A trial takes no slot, so it has no queue.
     queue = models.ForeignKey(Queue, models.PROTECT, "runs", null=True, verbose_name=_("queue"))
     pool = models.SlugField(_("worker pool"), db_index=False)
+    priority = models.CharField(
+        _("priority"), max_length=8, choices=Priority, default=Priority.HIGH
+    )
+    timeout_minutes = models.PositiveIntegerField(_("timeout in minutes"), null=True)
+    max_wait_minutes = models.PositiveIntegerField(_("longest wait in minutes"), null=True)
+    # When its wait in the queue is over or, once it is running, its time.
+    deadline = models.DateTimeField(null=True, editable=False)
     plan_time = models.DateTimeField(_("planned time"))
     overrides = models.JSONField(default=dict, editable=False)
     params = models.JSONField(_("parameters"), default=dict)
@@ -45,9 +54,11 @@ class Run(models.Model):
     )
     retries_used = models.PositiveSmallIntegerField(default=0, editable=False)
     stop_requested_at = models.DateTimeField(null=True, editable=False)
+    out_of_time = models.BooleanField(default=False, editable=False)  # why the stop was requested
     waiting_for = models.JSONField(null=True, editable=False)
     error = models.JSONField(null=True, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
+    queued_at = models.DateTimeField(_("queued"), default=timezone.now)  # anew when it is resumed
     started_at = models.DateTimeField(_("started"), null=True)
     finished_at = models.DateTimeField(_("finished"), null=True)
 
@@ -58,6 +69,11 @@ class Run(models.Model):
             models.Index(fields=["job", "-id"], name="runs_of_a_job"),
             models.Index(
                 fields=["queue", "state"], condition=Q(state__in=UNFINISHED), name="unfinished_runs"
+            ),
+            models.Index(
+                fields=["deadline"],
+                condition=Q(state__in=ACTIVE, deadline__isnull=False),
+                name="runs_by_deadline",
             ),
             models.Index(fields=["finished_at"], condition=Q(kind="trial"), name="trials_by_age"),
         ]
@@ -85,6 +101,12 @@ class Run(models.Model):
     @property
     def stopping(self) -> bool:
         return self.stop_requested_at is not None and not self.finished
+
+    @property
+    def stopped_as(self) -> State | None:
+        if self.stop_requested_at is None:
+            return None
+        return State.TIMED_OUT if self.out_of_time else State.CANCELLED
 
     @property
     def business_date(self) -> date:

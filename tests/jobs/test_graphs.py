@@ -72,7 +72,7 @@ def test_in_any_order_of_finishing_a_node_runs_once_and_only_after_its_upstream(
         assert len(active) <= rules.MAX_PARALLEL_NODES
         if not active:
             break
-        assert rules.outcome(states, stop_requested=False) is None
+        assert rules.outcome(states, stopped_as=None) is None
         key = random.choice(active)
         assert all(states[upstream] in PASSED for upstream in graph.by_key[key].after)
         executed.append(key)
@@ -83,4 +83,4 @@ def test_in_any_order_of_finishing_a_node_runs_once_and_only_after_its_upstream(
         assert executed.count(node.key) == (reached and not node.skip)
         assert (states[node.key] == State.UPSTREAM_FAILED) == (not reached)
     failed = State.FAILED in states.values()
-    assert rules.outcome(states, False) == (State.FAILED if failed else State.SUCCEEDED)
+    assert rules.outcome(states, None) == (State.FAILED if failed else State.SUCCEEDED)

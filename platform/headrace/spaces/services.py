@@ -14,7 +14,7 @@ from headrace.core.specs import Invalid, Name, Spec
 from headrace.spaces import members
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Role, Space, User
-from headrace.spaces.signals import space_created
+from headrace.spaces.signals import space_created, zone_changed
 from headrace.spaces.uniqueness import unique
 
 
@@ -68,13 +68,16 @@ def create_space(owner: User, spec: SpaceSpec) -> Space:
     return space
 
 
+@transaction.atomic
 def change_space(actor: Actor, change: SpaceChange) -> Space:
     actor.require(Action.ADMINISTER)
-    space = actor.space
+    space, zone_before = actor.space, actor.space.time_zone
     space.name = change.name or space.name
     space.time_zone = change.time_zone or space.time_zone
     with unique(_name_taken(space.name)):
         space.save(update_fields=["name", "time_zone"])
+    if space.time_zone != zone_before:
+        zone_changed.send(Space, space=space)
     return space
 
 

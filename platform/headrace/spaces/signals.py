@@ -5,6 +5,9 @@ from django.dispatch import Signal
 # space: Space
 space_created = Signal()
 
+# space: Space, with its new time zone
+zone_changed = Signal()
+
 # actor: Actor, the member with their new role
 role_granted = Signal()
 

@@ -27,9 +27,14 @@ _STATES = {
     "succeeded": (_("Succeeded"), "circle-check", _GREEN),
     "failed": (_("Failed"), "circle-x", _RED),
     "cancelled": (_("Cancelled"), "player-stop", _AMBER),
+    "timed_out": (_("Timed out"), "clock-x", _RED),
+    "ignored": (_("Ignored"), "circle-minus", _GREY),
+    "frozen": (_("Frozen"), "snowflake", _BLUE),
     "skipped": (_("Skipped"), "player-skip-forward", _GREY),
     "upstream_failed": (_("Upstream failed"), "arrow-bar-to-right", _AMBER),
     "lost": (_("Worker lost"), "plug-connected-x", _AMBER),
+    "online": (_("Online"), "calendar-check", _GREEN),
+    "offline": (_("Offline"), "calendar-off", _GREY),
 }
 
 

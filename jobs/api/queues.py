@@ -1,0 +1,12 @@
+from rest_framework import mixins
+
+from headrace.spaces.api.base import SpaceViewSet
+from jobs.api.job_serializers import QueueSerializer
+from jobs.models import Queue
+
+
+class QueueViewSet(mixins.ListModelMixin, SpaceViewSet):
+    """The queues that a job can be put in. They are set up in the site's administration."""
+
+    queryset = Queue.objects.all()
+    serializer_class = QueueSerializer

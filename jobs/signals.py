@@ -1,0 +1,13 @@
+"""What higher apps follow. Each is sent inside the transaction that makes the change."""
+
+from django.dispatch import Signal
+
+# runs: Sequence[Run]. Sent again for a run that ends again, or is marked as succeeded.
+runs_ended = Signal()
+
+# run: Run, key: str, rows: int | None
+node_succeeded = Signal()
+
+# run: Run, which now stands for its planned time: a user has started it, resumed it or marked it
+# as succeeded. A receiver may object by raising Conflict.
+run_taken_up = Signal()
