@@ -15,6 +15,7 @@ DEBUG = env.bool("HEADRACE_DEBUG", default=False)
 SECRET_KEY = configuration.secret_key
 ENCRYPTION_KEYS = configuration.encryption_keys
 ALLOWED_HOSTS = env.list("HEADRACE_ALLOWED_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
+PUBLIC_URL = configuration.public_url  # what the links in alerts begin with
 
 INSTALLED_APPS = [
     "headrace.spaces",

@@ -25,6 +25,7 @@ class Configuration:
     warehouse_url: str
     broker_url: str
     time_zone: str
+    public_url: str | None
 
     @property
     def fingerprint(self) -> str:
@@ -66,6 +67,7 @@ def load_configuration() -> Configuration:
         warehouse_url=setting("warehouse_url") or NOWHERE,
         broker_url=setting("broker_url"),
         time_zone=setting("time_zone") or _machine_zone(),
+        public_url=from_environment("public_url").rstrip("/") or stored.get("url"),
     )
 
 

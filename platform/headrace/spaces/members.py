@@ -75,7 +75,7 @@ def change_role(actor: Actor, membership: Membership, change: RoleChange) -> Mem
     actor.require(_right_to_assign(change.role))
     member = _release(actor, membership, stays_owner=change.role == Role.OWNER)
     if not Actor(member.user, member.space, change.role).can(Action.DEVELOP):
-        _hand_over(actor, member, change)
+        _hand_over(actor, member, change, leaving=False)
     grant(member.space, member.user, change.role)
     membership.role = change.role
     return membership
@@ -84,7 +84,7 @@ def change_role(actor: Actor, membership: Membership, change: RoleChange) -> Mem
 @transaction.atomic
 def remove_member(actor: Actor, membership: Membership, hand_over: HandOver) -> None:
     member = _release(actor, membership, stays_owner=False)
-    _hand_over(actor, member, hand_over)
+    _hand_over(actor, member, hand_over, leaving=True)
     Token.objects.filter(user=member.user, space=member.space).delete()
     membership.delete()
     member_removed.send(Membership, actor=member)
@@ -107,10 +107,10 @@ def _release(actor: Actor, membership: Membership, stays_owner: bool) -> Actor:
     return member
 
 
-def _hand_over(actor: Actor, member: Actor, hand_over: HandOver) -> None:
+def _hand_over(actor: Actor, member: Actor, hand_over: HandOver, leaving: bool) -> None:
     successor = None
     if hand_over.successor:
         successor = developer_named(actor, hand_over.successor, at="successor")
         if successor == member.user:
             raise Refused(Message("Choose another member as the successor."), at="successor")
-    duties_ending.send(Membership, actor=member, successor=successor)
+    duties_ending.send(Membership, actor=member, successor=successor, leaving=leaving)

@@ -11,7 +11,8 @@ zone_changed = Signal()
 # actor: Actor, the member with their new role
 role_granted = Signal()
 
-# actor: Actor, the member who leaves or can no longer develop; successor: User | None.
+# actor: Actor, the member who leaves or can no longer develop; leaving: bool, which of the two;
+# successor: User | None.
 # A receiver passes their duties on, or raises Refused if there are some and no successor.
 duties_ending = Signal()
 

@@ -25,14 +25,14 @@ function roleChoice(current) {
   return element("fieldset", { class: "roles" }, element("legend", { class: "form-label" }, gettext("Role")), choices);
 }
 
-/** A field that stays hidden until the server says that the member has jobs to hand over. */
+/** A field that stays hidden until the server says that the member has jobs or alerts to hand over. */
 async function handOver(member) {
   const candidates = (await api.all("members/")).filter((one) => one.username !== member.username && DEVELOPING.includes(one.role));
   const successor = field({
     label: gettext("Successor"),
     name: "successor",
     type: "select",
-    hint: gettext("Becomes the owner of their jobs, and the user that those jobs run as."),
+    hint: gettext("Becomes the owner of their jobs and the user that those jobs run as. If they leave, gets their alerts too."),
   });
   const chosen = picker(successor.control, { options: candidates.map((one) => ({ value: one.username, label: one.username })) });
   successor.hidden = true;
