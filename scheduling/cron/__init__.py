@@ -1,0 +1,1 @@
+"""The cron dialect: reading a line, finding its times and saying it in words. No Django here."""
