@@ -80,10 +80,13 @@ def _dashed(given: object) -> object:
     return given
 
 
+Date = Annotated[date, BeforeValidator(_dashed)]
+
+
 class When(Spec):
     """The time a run is planned for: now, unless one of these is given."""
 
-    business_date: Annotated[date, BeforeValidator(_dashed)] | None = None
+    business_date: Date | None = None
     plan_time: Annotated[datetime, BeforeValidator(_dashed)] | None = None
 
     def planned(self, now: datetime, zone: ZoneInfo) -> datetime:

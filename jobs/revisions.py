@@ -33,6 +33,11 @@ def submit(actor: Actor, job: Job, submission: Submission) -> tuple[Revision, bo
         return revision, True
 
 
+def is_submitted(job: Job) -> bool:
+    latest = job.revisions.first()
+    return latest is not None and latest.snapshot_id == job.graph.digest
+
+
 def restore(actor: Actor, revision: Revision, version: int) -> Job:
     drafts.require_current(actor, revision.job, version)
     return drafts.save(actor, revision.job, revision.graph)

@@ -14,6 +14,7 @@ space_api = [
     path("", include("headrace.warehouse.sql.api")),
     path("", include("jobs.api.urls")),
     path("", include("nodes.table_import.api")),
+    path("", include("scheduling.api")),
 ]
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
