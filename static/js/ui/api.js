@@ -58,6 +58,7 @@ async function request(...args) {
 export const api = {
   get: (path, query, options) => request("GET", apiUrl(path, query), undefined, options),
   post: (path, body = {}, options) => request("POST", apiUrl(path), body, options),
+  put: (path, body) => request("PUT", apiUrl(path), body),
   patch: (path, body) => request("PATCH", apiUrl(path), body),
   delete: (path, query) => request("DELETE", apiUrl(path, query)),
   text: (path) => exchange("GET", apiUrl(path)),
