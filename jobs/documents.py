@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from headrace.core.errors import HeadraceError, Place, Refused, inside
-from headrace.core.specs import Description, Name, Spec, parse, unknown_key
+from headrace.core.specs import ONE_OR_MORE, Description, Name, Spec, parse, unknown_key
 from headrace.spaces.access import Actor
 from headrace.spaces.registry import Section
 from jobs import catalogue, configs, drafts, groups
@@ -17,8 +17,6 @@ from jobs.graphs import Graph, Node, no_such_node
 from jobs.models import Job, Priority, Queue
 from jobs.node_types import node_type_named
 from jobs.parameters import Parameters
-
-_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class NodeEntry(Spec):
 
     name: Name
     type: str
-    after: Annotated[list[Name], _ONE_OR_MORE] = Field([], max_length=MAX_NODES)
+    after: Annotated[list[Name], ONE_OR_MORE] = Field([], max_length=MAX_NODES)
     skip: bool = False
     retries: Retries = 0
     position: list[Coordinate] | None = Field(None, min_length=2, max_length=2)
@@ -54,7 +52,7 @@ class JobEntry(Spec):
     name: Name
     description: Description = ""
     group: str | None = None
-    tags: Annotated[Tags, _ONE_OR_MORE] = []
+    tags: Annotated[Tags, ONE_OR_MORE] = []
     owner: str | None = None
     run_as: str | None = None
     queue: str = Queue.DEFAULT

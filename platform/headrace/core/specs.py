@@ -5,7 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+)
 from pydantic_core import ErrorDetails
 
 from headrace.core.errors import Place, Problem, Refused
@@ -38,6 +45,8 @@ Name = Annotated[
     AfterValidator(_one_line),
 ]
 Description = Annotated[str, StringConstraints(max_length=2000)]
+# For a list whose only entry may stand in its place.
+ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
 
 SpecT = TypeVar("SpecT", bound=Spec)
 
