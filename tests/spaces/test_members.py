@@ -119,6 +119,20 @@ def test_changing_a_password_needs_the_current_one(api, actor):
     assert actor.user.check_password("a-new-passphrase")
 
 
+def test_a_user_sets_their_own_e_mail_address_and_members_see_it(api):
+    def change(email, client=api):
+        return client.patch("/api/v1/me/", {"email": email})
+
+    assert change(" li@example.com ").json()["email"] == "li@example.com"
+    for bad in ("li", "li@example.com\nBcc: x@example.com"):
+        assert change(bad).json()["problems"][0]["place"] == "email"
+    assert api.get("members/").json()["results"][0]["email"] == "li@example.com"
+    assert change("").json()["email"] == ""
+    new = {"username": f"u{secrets.token_hex(4)}", "role": "viewer", "issue_token": True}
+    of_one_space = with_token(api.post("members/", new).json()["token"])
+    assert change("li@example.com", of_one_space).status_code == 403
+
+
 def test_a_superuser_makes_spaces_but_sees_no_other(api, actor, outsider):
     key = f"k{secrets.token_hex(4)}"
     new = {"key": key, "name": f"空间 {key}", "time_zone": "Europe/Paris"}

@@ -1,7 +1,8 @@
-"""Users and their passwords."""
+"""Users, their passwords and their e-mail addresses."""
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
 from pydantic import Field
 
 from headrace.core.errors import Refused
@@ -14,6 +15,10 @@ from headrace.spaces.uniqueness import unique
 class PasswordChange(Spec):
     current: str = Field(repr=False, max_length=1000)
     new: str = Field(repr=False, max_length=1000)
+
+
+class AccountChange(Spec):
+    email: str = Field(max_length=254, description="Where alerts reach you. Empty removes it.")
 
 
 def create_user(username: str, password: str | None) -> User:
@@ -30,6 +35,17 @@ def create_user(username: str, password: str | None) -> User:
     with unique(Message("The user %(name)s already exists.", name=username), at="username"):
         user.save()
     return user
+
+
+def change_account(user: User, change: AccountChange) -> None:
+    if email := change.email.strip():
+        try:
+            validate_email(email)
+        except ValidationError:
+            message = Message("Write an e-mail address such as name@example.com.")
+            raise Refused(message, at="email") from None
+    user.email = email
+    user.save(update_fields=["email"])
 
 
 def change_password(user: User, change: PasswordChange) -> None:

@@ -40,7 +40,7 @@ class CallerViewSet(GenericViewSet[Any]):
 class UserSerializer(serializers.ModelSerializer[User]):
     class Meta:
         model = User
-        fields = ["id", "username", "is_superuser"]
+        fields = ["id", "username", "email", "is_superuser"]
 
 
 class MeViewSet(CallerViewSet):
@@ -48,6 +48,12 @@ class MeViewSet(CallerViewSet):
 
     def retrieve(self, request: Request) -> Response:
         return Response(UserSerializer(self.user).data)
+
+    @extend_schema(request=accounts.AccountChange)
+    def partial_update(self, request: Request) -> Response:
+        self.require_whole_account()
+        accounts.change_account(self.user, parse(accounts.AccountChange, request.data))
+        return self.retrieve(request)
 
     @extend_schema(request=accounts.PasswordChange, responses={204: None})
     def password(self, request: Request) -> Response:

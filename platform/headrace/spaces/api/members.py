@@ -11,10 +11,11 @@ from headrace.spaces.models import Membership
 
 class MemberSerializer(serializers.ModelSerializer[Membership]):
     username = serializers.CharField(source="user.username")
+    email = serializers.CharField(source="user.email")
 
     class Meta:
         model = Membership
-        fields = ["id", "username", "role", "created_at"]
+        fields = ["id", "username", "email", "role", "created_at"]
 
 
 class AddedMemberSerializer(MemberSerializer):

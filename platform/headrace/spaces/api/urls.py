@@ -8,7 +8,7 @@ router.register("tokens", TokenViewSet, "token")
 router.register("spaces", SpacesViewSet, "space")
 
 urlpatterns = [
-    path("me/", MeViewSet.as_view({"get": "retrieve"}), name="me"),
+    path("me/", MeViewSet.as_view({"get": "retrieve", "patch": "partial_update"}), name="me"),
     path("me/password/", MeViewSet.as_view({"post": "password"}), name="me-password"),
     *router.urls,
 ]
