@@ -8,7 +8,7 @@ from headrace.spaces.models import Resource
 from headrace.spaces.registry import Link
 from jobs import configs
 from jobs.graphs import Graph
-from jobs.models import Job, Reference
+from jobs.models import Job, Reference, Status
 from jobs.node_types import Scope, Use
 
 Uses = dict[str, set[Use]]
@@ -54,3 +54,9 @@ def jobs_using(resource: Resource) -> Iterator[Link]:
     for job in jobs.select_related("space").defer("draft"):
         detail = _("Writes it") if job.pk in writers else _("Reads it")
         yield Link("job", job.name, job.get_absolute_url(), detail)
+
+
+def online_jobs_using(resource: Resource) -> list[str]:
+    used = resource.references.filter(submitted=True)
+    jobs = Job.objects.filter(pk__in=used.values("job"), status=Status.ONLINE)
+    return list(jobs.order_by("name").values_list("name", flat=True))

@@ -52,6 +52,9 @@ searchers: list[Callable[[Actor, str, int], Iterable[Link]]] = []
 
 usage_finders: list[Callable[[Resource], Iterable[Link]]] = []
 
+# Each names what uses a resource unattended, and so must not be broken even by force.
+dependant_finders: list[Callable[[Resource], Iterable[str]]] = []
+
 
 def search(actor: Actor, words: str, limit: int = 10) -> list[Link]:
     words = words.replace("\0", "").strip()
@@ -60,3 +63,7 @@ def search(actor: Actor, words: str, limit: int = 10) -> list[Link]:
 
 def users_of(resource: Resource) -> list[Link]:
     return [link for find in usage_finders for link in find(resource)]
+
+
+def dependants_of(resource: Resource) -> list[str]:
+    return [name for find in dependant_finders for name in find(resource)]

@@ -22,7 +22,7 @@ from headrace.warehouse.specs import (
     TableSpec,
     check_definition,
 )
-from headrace.warehouse.tables import users_of
+from headrace.warehouse.tables import dependants_of, users_of
 
 FIRST_MODEL_VERSION = "1"
 _JOBS_NAMED = 5
@@ -53,6 +53,8 @@ def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
         columns_stay = kept == {column.name: column.name for column in old.columns}
         if columns_stay and journal.fields_of(new) == journal.fields_of(old):
             return old
+        if _is_destructive(old, new, kept):
+            _refuse_if_depended_on(old)
         if new.qualified_name != old.qualified_name and not change.force:
             _refuse_if_used(old)
         new.version += 1
@@ -65,6 +67,7 @@ def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
 def drop_table(actor: Actor, table: Table, removal: Removal) -> None:
     with _changing(actor) as connection:
         table = _current(actor, table)
+        _refuse_if_depended_on(table)
         if not removal.force:
             _refuse_if_used(table)
         ddl.drop(connection, table)
@@ -179,6 +182,30 @@ def _refuse_if_used(table: Table) -> None:
         message = Message(
             "These jobs use %(table)s and would fail without it: %(jobs)s.",
             table=table,
-            jobs=", ".join(names[:_JOBS_NAMED]) + ("…" if names[_JOBS_NAMED:] else ""),
+            jobs=_some(names),
         )
         raise Conflict(message, at="force")
+
+
+def _is_destructive(old: Table, new: Table, kept: Mapping[str, str]) -> bool:
+    types = {column.name: column.type for column in new.columns}
+    return (
+        new.qualified_name != old.qualified_name
+        or old.primary_key not in ([], new.primary_key)
+        or any(kept.get(one.name) != one.name or types[one.name] != one.type for one in old.columns)
+    )
+
+
+def _refuse_if_depended_on(table: Table) -> None:
+    if names := dependants_of(table):
+        message = Message(
+            "This would break online jobs that use %(table)s. "
+            "Take them offline or freeze them first: %(jobs)s.",
+            table=table,
+            jobs=_some(names),
+        )
+        raise Conflict(message)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_JOBS_NAMED]) + ("…" if names[_JOBS_NAMED:] else "")

@@ -61,7 +61,12 @@ def search(actor: Actor, words: str, limit: int) -> Iterator[registry.Link]:
 
 
 def users_of(table: Table) -> list[registry.Link]:
-    resources = Resource.objects.filter(
-        space=table.space, kind=RESOURCE_KIND, name=table.qualified_name
-    )
-    return [link for resource in resources for link in registry.users_of(resource)]
+    return [link for resource in _resources(table) for link in registry.users_of(resource)]
+
+
+def dependants_of(table: Table) -> list[str]:
+    return [name for resource in _resources(table) for name in registry.dependants_of(resource)]
+
+
+def _resources(table: Table) -> QuerySet[Resource]:
+    return Resource.objects.filter(space=table.space, kind=RESOURCE_KIND, name=table.qualified_name)
