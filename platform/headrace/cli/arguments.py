@@ -36,6 +36,11 @@ def _parser() -> ArgumentParser:
     def client(name: str, handler: str, summary: Message) -> ArgumentParser:
         return _add_space(command(name, handler, summary))
 
+    def on_job(name: str, handler: str, summary: Message) -> ArgumentParser:
+        added = client(name, handler, summary)
+        added.add_argument("job", metavar="JOB")
+        return added
+
     up = _add_address(
         command("up", "up:up", Message("run everything, with its data in $HEADRACE_HOME"))
     )
@@ -54,8 +59,7 @@ def _parser() -> ArgumentParser:
     )
     client("export", "documents:export", Message("print the space as YAML"))
 
-    run = client("run", "runs:run", Message("run a job's draft and wait for it"))
-    run.add_argument("job", metavar="JOB")
+    run = on_job("run", "runs:run", Message("run a job's draft and wait for it"))
     run.add_argument(
         "--plan-time",
         metavar="T",
@@ -71,16 +75,20 @@ def _parser() -> ArgumentParser:
     )
     run.add_argument("--json", action="store_true", help=say(Message("print the run as JSON")))
 
-    runs = client("runs", "runs:list_runs", Message("list a job's runs, newest first"))
-    runs.add_argument("job", metavar="JOB")
+    runs = on_job("runs", "runs:list_runs", Message("list a job's runs, newest first"))
     runs.add_argument("--json", action="store_true", help=say(Message("print the runs as JSON")))
-    client("stop", "runs:stop", Message("stop a job's unfinished runs")).add_argument(
-        "job", metavar="JOB"
-    )
+    on_job("stop", "runs:stop", Message("stop a job's unfinished runs"))
 
-    submit = client("submit", "documents:submit", Message("make a job's draft its next revision"))
-    submit.add_argument("job", metavar="JOB")
-    submit.add_argument("--comment", default="", help=say(Message("what has changed")))
+    for submits in (
+        on_job("submit", "documents:submit", Message("make a job's draft its next revision")),
+        on_job("online", "schedules:online", Message("submit a job and let its schedule fire")),
+    ):
+        submits.add_argument("--comment", default="", help=say(Message("what has changed")))
+    on_job("offline", "schedules:offline", Message("switch a job's schedule off")).add_argument(
+        "--stop", action="store_true", help=say(Message("also stop its unfinished runs"))
+    )
+    on_job("freeze", "schedules:freeze", Message("record a job's planned times without running"))
+    on_job("unfreeze", "schedules:unfreeze", Message("let a frozen job run again"))
 
     sql = client("sql", "queries:query", Message("print a read-only query's rows as CSV"))
     sql.add_argument("query", metavar="QUERY")
