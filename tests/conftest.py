@@ -13,7 +13,13 @@ _stores = Stores()
 atexit.register(_stores.close)
 _stores.configure_django()
 
-pytest_plugins = [f"tests.support.{name}" for name in ["spaces", "sources", "instances", "jobs"]]
+pytest_plugins = [
+    "tests.support.spaces",
+    "tests.support.sources",
+    "tests.support.instances",
+    "tests.support.jobs",
+    "tests.support.bench",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -31,3 +37,15 @@ def _forget_language_and_zone():
     yield
     translation.deactivate()
     timezone.deactivate()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all") and (
+        slow := [i for i in items if i.get_closest_marker("slow")]
+    ):
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]

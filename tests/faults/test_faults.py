@@ -2,26 +2,17 @@
 
 import re
 import secrets
-from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 import redis
 
+from tests.faults.support import each, frozen, kill_and_see_replaced
 from tests.support import wait_until
-from tests.support.instances import Installation, bare_environment
 from tests.support.pausing import ROWS
 from tests.support.spaces import run_on_postgres
 
-
-@pytest.fixture(scope="module")
-def installation(tmp_path_factory):
-    environment = bare_environment() | {"HEADRACE_LEASE_SECONDS": "3"}
-    installation = Installation(tmp_path_factory.mktemp("faults"), environment)
-    try:
-        yield installation.start()
-    finally:
-        installation.stop()
+pytestmark = pytest.mark.slow
 
 
 class Append:
@@ -73,28 +64,6 @@ class Append:
 @pytest.fixture
 def append(installation, pausing_source):
     return Append(installation, pausing_source)
-
-
-def each(processes, action):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            action(process)
-
-
-@contextmanager
-def frozen(processes):
-    each(processes, psutil.Process.suspend)
-    try:
-        yield
-    finally:
-        each(processes, psutil.Process.resume)
-
-
-def kill_and_see_replaced(installation, service):
-    """Kill its first process only. The others are left for `up` to clear away."""
-    old = installation.processes(service)
-    old[0].kill()
-    wait_until(lambda: (new := installation.processes(service)) and not set(new) & set(old))
 
 
 def test_killing_the_worker_in_the_middle_of_an_append_gives_each_row_once(append):

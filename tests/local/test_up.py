@@ -11,6 +11,8 @@ from headrace.local.processes import LOOPBACK, claim_port, free_port
 from tests.support import PASSWORD, wait_until
 from tests.support.instances import Installation, bare_environment
 
+pytestmark = pytest.mark.slow
+
 
 def signs_in(installation, password):
     with requests.Session() as browser:
@@ -46,7 +48,8 @@ def test_the_first_start_prints_an_address_and_a_password_that_work(demo):
 
 def test_the_demos_jobs_have_really_run(demo):
     client = demo.client()
-    runs = list(client.all("runs/"))
+    runs = list(client.all("runs/", kind="manual"))
+    assert client.job("shop_daily_sales")["status"] == "online"
     assert {run["job"] for run in runs} == {job["name"] for job in client.all("jobs/")}
     assert {run["state"] for run in runs} == {"succeeded"}
     assert sum(node["rejected"] or 0 for run in runs for node in run["nodes"].values()) == 5
@@ -98,7 +101,7 @@ def test_a_home_on_external_stores_runs_beside_it_and_starts_none(demo, live):
 
 
 def test_up_starts_again_among_the_strays_of_a_killed_one(demo):
-    runs = demo.client().get("runs/")["count"]
+    runs = demo.client().get("runs/", kind="manual")["count"]
     demo.command("apply", "-", stdin="headrace: 1\njobs: [{name: shop_daily_sales, tags: [mine]}]")
     strays = demo.processes()
     for process in [*demo.processes("postgres"), *demo.processes("web")]:
@@ -111,7 +114,7 @@ def test_up_starts_again_among_the_strays_of_a_killed_one(demo):
     assert not set(strays) & set(demo.processes())
     assert password_in_banner(demo) is None
     assert signs_in(demo, demo.first_password)
-    assert demo.client().get("runs/")["count"] == runs
+    assert demo.client().get("runs/", kind="manual")["count"] == runs
     assert demo.client().job("shop_daily_sales")["tags"] == ["mine"]
 
 

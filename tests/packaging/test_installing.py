@@ -11,6 +11,8 @@ from uv import find_uv_bin
 from tests.support import REPOSITORY, unavailable
 from tests.support.instances import Installation, bare_environment
 
+pytestmark = pytest.mark.slow
+
 MAIN_JOB = """
 headrace: 1
 sources: [{name: shop, url: "%s", password_env: SHOP_PASSWORD}]

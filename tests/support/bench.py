@@ -1,3 +1,5 @@
+"""A queue on which the test plays the worker."""
+
 import os
 import secrets
 from datetime import timedelta

@@ -12,6 +12,7 @@ from headrace.spaces import members, tokens
 from headrace.spaces.access import Actor
 from headrace.spaces.models import Role, User
 from headrace.spaces.services import SpaceSpec, create_space
+from scheduling.models import Schedule
 from tests.support import PASSWORD
 
 
@@ -45,7 +46,10 @@ def new_owner():
 
 @pytest.fixture
 def actor(stores):
-    return new_owner()
+    owner = new_owner()
+    yield owner
+    # The session's scheduler would go on running this space's jobs during later tests.
+    Schedule.objects.filter(job__space=owner.space).update(due_at=None)
 
 
 @pytest.fixture
