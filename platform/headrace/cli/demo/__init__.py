@@ -59,7 +59,8 @@ class Demo:
             if finished["state"] != "succeeded":
                 raise failure_of(finished)
             if not self._client.get(f"{path}/")["submitted"]:
-                self._client.post(f"{path}/submit/", comment="First version")
+                action = "online" if "schedule" in entry else "submit"
+                self._client.post(f"{path}/{action}/", comment="First version")
 
     def _apply(self, sections: dict[str, object], dry_run: bool = False) -> list[dict[str, str]]:
         source = {

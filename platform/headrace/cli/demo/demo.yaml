@@ -49,6 +49,8 @@ jobs:
     group: Sample shop/Sales
     description: Loads the shop, then reports sales by region and category up to the business date.
     tags: [demo, daily]
+    schedule: {every: day, at: ["01:30"]}
+    timeout_minutes: 60
     params: {bizdate: "{yyyy-MM-dd}", today: "[yyyy-MM-dd]"}
     nodes:
       - name: import_orders
@@ -123,6 +125,8 @@ jobs:
     group: Sample shop/Customers
     description: Keeps each customer's total up to date with MERGE.
     tags: [demo]
+    schedule: {cron: ["0 6 ? * MON", "0 6 L * ?"], catch_up: latest}
+    priority: low
     nodes:
       - name: merge_totals
         type: sql
