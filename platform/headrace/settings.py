@@ -160,6 +160,7 @@ LOGGING = {
     },
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "urllib3": {"level": "ERROR"},  # it logs addresses, and a bot's address is a credential
         "django.request": {"filters": ["faults"]},
     },
 }

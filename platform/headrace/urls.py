@@ -15,6 +15,7 @@ space_api = [
     path("", include("jobs.api.urls")),
     path("", include("nodes.table_import.api")),
     path("", include("scheduling.api")),
+    path("", include("alerts.api.urls")),
 ]
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),

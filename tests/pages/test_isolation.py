@@ -7,6 +7,7 @@ import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns, simplify_regex
 from django.urls import resolve
 
+from alerts.models import Delivery
 from headrace.spaces.models import Role
 from headrace.urls import urlpatterns
 from tests.support.runs import JOB, recorded_run
@@ -23,6 +24,8 @@ QUERIES = {"/api/v1/spaces/<slug:space>/sources/<pk>/preview/": "?table=orders"}
 CONTENTS = f"""{JOB}
 sources:
   - {{name: shop, url: "postgresql://reader@127.0.0.1:1/shop"}}
+channels:
+  - {{name: mail, kind: email, host: 127.0.0.1, sender: alerts@example.com}}
 tables:
   - {{name: stg.orders, columns: {{id: integer}}}}
 """
@@ -35,6 +38,8 @@ def address(actor, api, apply_yaml):
     space = actor.space
     job = space.jobs.get()
     ids = {
+        "channels": space.channels.get().pk,
+        "deliveries": Delivery.objects.create(space=space, state="sent").pk,
         "develop": job.pk,
         "groups": api.post("groups/", {"name": "daily"}).json()["id"],
         "jobs": job.pk,

@@ -24,10 +24,13 @@ def _variable_name(name: str) -> str:
     return name
 
 
+Variable = Annotated[Word, AfterValidator(_variable_name)]
+
+
 class SourceEntry(Spec):
     name: Name
     url: Url = Field(repr=False)
-    password_env: Annotated[Word, AfterValidator(_variable_name)] | None = None
+    password_env: Variable | None = None
     description: Description = ""
 
 

@@ -33,6 +33,9 @@ _STATES = {
     "skipped": (_("Skipped"), "player-skip-forward", _GREY),
     "upstream_failed": (_("Upstream failed"), "arrow-bar-to-right", _AMBER),
     "lost": (_("Worker lost"), "plug-connected-x", _AMBER),
+    "sending": (_("Sending"), "send", _BLUE),
+    "retrying": (_("Retrying"), "refresh", _AMBER),
+    "sent": (_("Sent"), "circle-check", _GREEN),
     "online": (_("Online"), "calendar-check", _GREEN),
     "offline": (_("Offline"), "calendar-off", _GREY),
 }
