@@ -12,6 +12,7 @@ const CODEMIRROR = [
 
 // These ship no licence file. Each has a sibling, by the same authors, under the licence it names.
 const SAME_TERMS_AS = { "@orchidjs/sifter": "tom-select", "@tabler/core": "@tabler/icons-webfont" };
+const FURTHER_NOTICES = { echarts: ["NOTICE", "licenses/LICENSE-d3"] };
 
 // Each becomes the ES module <name>/<name>.js.
 const MODULES = {
@@ -20,6 +21,14 @@ const MODULES = {
     'export { tags } from "@lezer/highlight";',
   ].join("\n"),
   dagre: 'export { graphlib, layout } from "@dagrejs/dagre";',
+  echarts: [
+    'import { BarChart, PieChart } from "echarts/charts";',
+    'import { GridComponent, LegendComponent, TooltipComponent } from "echarts/components";',
+    'import { use } from "echarts/core";',
+    'import { SVGRenderer } from "echarts/renderers";',
+    "use([BarChart, PieChart, GridComponent, LegendComponent, TooltipComponent, SVGRenderer]);",
+    'export { init } from "echarts/core";',
+  ].join("\n"),
   htmx: 'export { default } from "htmx.org";',
   tabler: 'export { Dropdown, Tab } from "@tabler/core/dist/js/tabler.esm.js";',
   "tom-select": 'export { default } from "tom-select/popular";',
@@ -36,7 +45,8 @@ async function licenceOf(folder) {
   const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`));
   const holder = name in SAME_TERMS_AS ? `node_modules/${SAME_TERMS_AS[name]}` : folder;
   const file = (await readdir(holder)).find((entry) => /^licen[cs]e/i.test(entry));
-  const text = await readFile(`${holder}/${file}`, "utf8");
+  const files = [file, ...(FURTHER_NOTICES[name] ?? [])];
+  const text = (await Promise.all(files.map((one) => readFile(`${holder}/${one}`, "utf8")))).join("\n");
   return `===== ${name} ${version} (${license}) =====\n\n${text}`;
 }
 
