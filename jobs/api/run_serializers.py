@@ -6,7 +6,8 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from headrace.spaces.language import say_stored
+from headrace.spaces.language import say, say_stored
+from jobs.bulk import Outcome
 from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run
 
 
@@ -33,6 +34,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     waiting_for = Said(allow_null=True)
     error = Said(allow_null=True)
     run_as = serializers.CharField()
+    queue = serializers.CharField(allow_null=True)
     started_by = serializers.CharField(allow_null=True)
     nodes = serializers.SerializerMethodField(help_text="By name.")
 
@@ -42,6 +44,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             *("id", "job", "state", "plan_time", "started_at", "finished_at", "waiting_for"),
             *("nodes", "job_id", "kind", "finished", "stopping", "error", "business_date"),
             *("params", "created_at", "started_by", "run_as", "priority", "revision"),
+            *("queue", "queued_at", "timeout_minutes", "log_dropped"),
         ]
         validators: list[Any] = []
 
@@ -51,13 +54,26 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         return {node.name: outcome.to_representation(node) for node in run.nodes.all()}
 
 
+class OutcomeSerializer(serializers.Serializer[Outcome]):
+    id = serializers.IntegerField()
+    problem = serializers.SerializerMethodField(help_text="Why it was refused, or null.")
+    new_run = serializers.IntegerField(allow_null=True, help_text="The id of a rerun.")
+
+    def get_problem(self, outcome: Outcome) -> str | None:
+        return say(outcome.problem) if outcome.problem else None
+
+
+class BulkSerializer(serializers.Serializer[Any]):
+    results = OutcomeSerializer(many=True)
+
+
 class AttemptSerializer(serializers.ModelSerializer[Attempt]):
     worker = serializers.SerializerMethodField(help_text="Its host and process id.")
     error = Said(allow_null=True)
 
     class Meta:
         model = Attempt
-        fields = ["number", "state", "worker", "started_at", "finished_at", "error"]
+        fields = ["number", "state", "worker", "due_at", "started_at", "finished_at", "error"]
 
     def get_worker(self, attempt: Attempt) -> str | None:
         return attempt.process if attempt.pid else None
@@ -69,13 +85,19 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     y = serializers.IntegerField(source="definition.y")
     after = serializers.ListField(source="definition.after", child=serializers.UUIDField())
     rate = serializers.SerializerMethodField(help_text="Rows a second.")
+    waiting_for = serializers.SerializerMethodField()
     attempts = AttemptSerializer(many=True)  # type: ignore[assignment]
 
     class Meta(NodeOutcomeSerializer.Meta):
         fields = [
             *("key", "name", "type", "x", "y", "after", *NodeOutcomeSerializer.Meta.fields),
             *("expected", "rate", "error_line", "started_at", "finished_at", "outputs"),
+            "waiting_for",
         ]
+
+    def get_waiting_for(self, node: NodeRun) -> str | None:
+        reason = self.context["waits"].get(node.key)
+        return say(reason) if reason else None
 
     def get_rate(self, node: NodeRun) -> int | None:
         if not node.rows or node.started_at is None:

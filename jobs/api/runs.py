@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 from datetime import tzinfo
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
-from django_filters import ChoiceFilter, FilterSet, NumberFilter
+from django_filters import ChoiceFilter
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field
 from rest_framework import mixins, status
@@ -17,10 +18,14 @@ from headrace.core.specs import Spec, parse
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.downloads import csv_download, download
 from headrace.spaces.language import say_stored
-from jobs import runs
-from jobs.api.run_serializers import RejectedRowSerializer, RunSerializer, WatchSerializer
-from jobs.models import NodeRun, RejectedRow, Run, State
-from jobs.states import RUN_STATES
+from jobs import bulk, history, node_waits, runs
+from jobs.api.run_serializers import (
+    BulkSerializer,
+    RejectedRowSerializer,
+    RunSerializer,
+    WatchSerializer,
+)
+from jobs.models import NodeRun, RejectedRow, Run
 
 LOG_PAGE = 1000
 _NODE = OpenApiParameter("node", UUID, description="The key of one node.")
@@ -34,9 +39,11 @@ class OfNode(Spec):
     node: UUID | None = None
 
 
-class RunFilter(FilterSet):  # type: ignore[misc]
-    job = NumberFilter("job_id")
-    state = ChoiceFilter(choices=[(state.value, State(state).label) for state in RUN_STATES])
+class RunQuery(history.RunFilter):
+    sort = ChoiceFilter(
+        choices=[(sign + key,) * 2 for key in history.SORTS for sign in ("", "-")],
+        method=lambda runs, name, value: runs,  # only checked here: the listing sorts
+    )
 
 
 def run_reply(run: Run, code: int = status.HTTP_200_OK) -> Response:
@@ -44,10 +51,10 @@ def run_reply(run: Run, code: int = status.HTTP_200_OK) -> Response:
     return Response(RunSerializer(run).data, code)
 
 
-class RunViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
+class RunViewSet(mixins.RetrieveModelMixin, SpaceViewSet):
     queryset = Run.objects.none()
     serializer_class = RunSerializer
-    filterset_class = RunFilter
+    filterset_class = RunQuery
 
     def get_queryset(self) -> QuerySet[Run]:
         if self.action == "list":
@@ -55,7 +62,15 @@ class RunViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet)
             found = runs.visible_runs(self.actor).prefetch_related(nodes)
         else:
             found = runs.runs_and_own_trials(self.actor)
-        return found.select_related("job", "run_as", "started_by").defer("job__draft")
+        return found.select_related("job", "queue", "run_as", "started_by").defer("job__draft")
+
+    def list(self, request: Request, space: str) -> Response:
+        shown = self.get_queryset()
+        matching = self.filter_queryset(runs.visible_runs(self.actor))
+        sort = request.query_params.get("sort") or history.NEWEST_FIRST
+        listing: Any = history.Listing(matching, sort, shown)
+        page = self.paginate_queryset(listing)
+        return self.get_paginated_response(RunSerializer(page, many=True).data)
 
     @extend_schema(
         parameters=[OpenApiParameter("after", int, description="The last log id you have.")],
@@ -68,14 +83,16 @@ class RunViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet)
         run = self.get_object()
         prefetch_related_objects([run], "nodes__attempts")
         lines = list(run.log.filter(id__gt=self.query(Cursor).after)[: LOG_PAGE + 1])
+        # A resume between the two reads may have brought nodes of a newer graph.
+        nodes = [node for node in run.nodes.all() if node.key in run.graph.by_key]
         watched = {
             "run": run,
-            # A resume between the two reads may have brought nodes of a newer graph.
-            "nodes": [node for node in run.nodes.all() if node.key in run.graph.by_key],
+            "nodes": nodes,
             "logs": lines[:LOG_PAGE],
             "more": len(lines) > LOG_PAGE,
         }
-        return Response(WatchSerializer(watched).data)
+        waits = node_waits.reasons(run, nodes)
+        return Response(WatchSerializer(watched, context={"waits": waits}).data)
 
     @extend_schema(responses={(200, "text/plain"): str})
     @action(detail=True, url_path="logs/download")
@@ -124,6 +141,21 @@ class RunViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet)
         runs.resume(self.actor, run, self.body(runs.Repetition))
         return run_reply(run)
 
+    @extend_schema(request=None)
+    @action(["POST"], detail=True, url_path="mark-succeeded")
+    def mark_succeeded(self, request: Request, space: str, pk: str) -> Response:
+        """Count a run that ended without success as succeeded. Nothing is executed."""
+        run = self.get_object()
+        runs.mark_succeeded(self.actor, run)
+        return run_reply(run)
+
+    @extend_schema(request=bulk.BulkRequest, responses=BulkSerializer)
+    @action(["POST"], detail=False, url_path="bulk")
+    def act_on_several(self, request: Request, space: str) -> Response:
+        """Take one action on several runs, and tell how it went for each."""
+        outcomes = bulk.act(self.actor, self.body(bulk.BulkRequest))
+        return Response(BulkSerializer({"results": outcomes}).data)
+
     def _rejections(self) -> QuerySet[RejectedRow]:
         rows = RejectedRow.objects.filter(node__run=self.get_object())
         key = parse(OfNode, {"node": self.request.query_params.get("node") or None}).node
@@ -132,6 +164,8 @@ class RunViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet)
 
 
 def _log_text(run: Run, zone: tzinfo) -> Iterator[str]:
+    if run.log_dropped:
+        yield _("This log was older than the space keeps logs, and has been deleted.") + "\n"
     for line in run.log.iterator():
         at = f"{line.at.astimezone(zone):%Y-%m-%d %H:%M:%S}"
         node = f"[{line.node}] " if line.node else ""

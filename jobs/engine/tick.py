@@ -82,6 +82,7 @@ duties: list[Callable[[], None]] = [
     wake_idle_processes,
     waits.explain_standstills,
     retention.forget_old_trials,
+    retention.trim_history,
 ]
 
 

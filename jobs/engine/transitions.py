@@ -209,7 +209,7 @@ def resume(run: Run, graph: Graph, user: User) -> None:
     )
     replaced, run.snapshot = run.snapshot_id, Snapshot.of(graph)
     run.state, run.retries_used, run.out_of_time = State.QUEUED, 0, False
-    run.queued_at = timezone.now()
+    run.queued_at, run.log_dropped = timezone.now(), False
     run.deadline = _after(run.queued_at, run.max_wait_minutes)
     run.error = run.finished_at = run.stop_requested_at = None
     run.save()

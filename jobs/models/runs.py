@@ -7,7 +7,7 @@ import uuid
 from datetime import date
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +23,16 @@ class Kind(models.TextChoices):
     MANUAL = "manual", _("Manual")
     SCHEDULED = "scheduled", _("Scheduled")
     TRIAL = "trial", _("Trial")
+
+
+TIME_TAKEN = F("finished_at") - F("started_at")
+_FILTERED_BY = ("space", "job", "kind", "state", "plan_time", "finished_at")
+
+
+def _listing_index(name: str, *fields: str) -> models.Index:
+    """It holds all that runs are filtered by, so a page is found without reading the table."""
+    rest = [field for field in _FILTERED_BY if field not in fields]
+    return models.Index(fields=fields, include=rest, name=name)
 
 
 class Run(models.Model):
@@ -57,6 +67,7 @@ class Run(models.Model):
     out_of_time = models.BooleanField(default=False, editable=False)  # why the stop was requested
     waiting_for = models.JSONField(null=True, editable=False)
     error = models.JSONField(null=True, editable=False)
+    log_dropped = models.BooleanField(default=False, db_default=False, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
     queued_at = models.DateTimeField(_("queued"), default=timezone.now)  # anew when it is resumed
     started_at = models.DateTimeField(_("started"), null=True)
@@ -65,8 +76,23 @@ class Run(models.Model):
     class Meta:
         ordering = ["-id"]
         indexes = [
-            models.Index(fields=["space", "-id"], name="runs_of_a_space"),
-            models.Index(fields=["job", "-id"], name="runs_of_a_job"),
+            _listing_index("runs_of_a_space", "space", "id"),
+            _listing_index("runs_of_a_job", "job", "id"),
+            _listing_index("runs_by_state", "space", "state", "finished_at", "id"),
+            _listing_index("runs_by_planned_time", "space", "plan_time", "id"),
+            _listing_index("runs_by_start", "space", "started_at", "id"),
+            models.Index(
+                "space",
+                TIME_TAKEN,
+                "id",
+                include=[*_FILTERED_BY[1:], "started_at"],
+                name="runs_by_duration",
+            ),
+            models.Index(
+                fields=["space", "log_dropped", "finished_at"],
+                condition=~Q(kind="trial"),
+                name="runs_by_age",
+            ),
             models.Index(
                 fields=["queue", "state"], condition=Q(state__in=UNFINISHED), name="unfinished_runs"
             ),

@@ -1,6 +1,5 @@
 """What the tick makes up for, with the test as the worker."""
 
-from contextlib import contextmanager
 from datetime import timedelta
 
 import redis
@@ -10,14 +9,7 @@ from django.db.models.functions import Now
 
 from jobs.engine import execution, retention, tick
 from jobs.models import Attempt, Heartbeat, NodeRun, Run, Snapshot, Worker
-
-
-@contextmanager
-def unseen():
-    """Nothing in the block reaches the real workers and tick, which share the database."""
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
+from tests.support.runs import unseen
 
 
 def test_after_an_outage_workers_get_one_lease_before_they_are_given_up_on(bench):

@@ -1,7 +1,9 @@
 """Runs put straight into the history, for tests of the pages that list them."""
 
+from contextlib import contextmanager
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from jobs.models import Kind, Run, Snapshot, State
@@ -29,3 +31,18 @@ def recorded_run(job, seconds=2, **fields):
     }
     snapshot = Snapshot.of(job.graph)
     return Run.objects.create(space=job.space, job=job, snapshot=snapshot, **defaults | fields)
+
+
+def ended_ago(seconds_taken=2, **ago):
+    """The times of a run, for `recorded_run`."""
+    end = timezone.now() - timedelta(**ago)
+    start = end - timedelta(seconds=seconds_taken)
+    return {"plan_time": start, "created_at": start, "started_at": start, "finished_at": end}
+
+
+@contextmanager
+def unseen():
+    """Nothing in the block reaches the real workers and tick, which share the database."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)

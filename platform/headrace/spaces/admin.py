@@ -44,7 +44,7 @@ class SpaceForm(forms.ModelForm):  # type: ignore[type-arg]
 @admin.register(Space)
 class SpaceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = SpaceForm
-    fields = ["key", "name", "time_zone"]
+    fields = ["key", "name", "time_zone", "keep_runs_days", "keep_logs_days"]
     list_display = ["name", "key", "time_zone", "created_at"]
     search_fields = ["name", "key"]
 

@@ -9,17 +9,22 @@ from django.db import connections, transaction
 from headrace.core import yaml_text
 from headrace.core.errors import HeadraceError, Refused, inside
 from headrace.core.messages import Message
-from headrace.core.specs import unknown_key
+from headrace.core.specs import parse, unknown_key
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Space
 from headrace.spaces.registry import Change, Section, sections
+from headrace.spaces.services import Settings, SpaceChange, change_space
 
 FORMAT_KEY = "headrace"
 FORMAT = 1
+SETTINGS = "settings"
 
 
 def export(actor: Actor) -> str:
-    exported = {section.key: section.export(actor) for section in sections}
+    exported: dict[str, Any] = {
+        SETTINGS: Settings.of(actor.space).model_dump(exclude_defaults=True)
+    }
+    exported |= {section.key: section.export(actor) for section in sections}
     return yaml_text.write({FORMAT_KEY: FORMAT} | {k: v for k, v in exported.items() if v})
 
 
@@ -34,7 +39,8 @@ def apply(actor: Actor, text: str, environment: Mapping[str, str], dry_run: bool
                 transactions.enter_context(transaction.atomic(alias))
             # Two documents that name the same objects in another order would deadlock.
             Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
-            changes = [
+            changes = _apply_settings(actor, entries[SETTINGS]) if entries.get(SETTINGS) else []
+            changes += [
                 change
                 for section in sections
                 if entries.get(section.key)
@@ -48,7 +54,7 @@ def apply(actor: Actor, text: str, environment: Mapping[str, str], dry_run: bool
     return changes
 
 
-def _entries_by_section(data: object) -> dict[str, list[Any]]:
+def _entries_by_section(data: object) -> dict[str, Any]:
     if not isinstance(data, dict) or FORMAT_KEY not in data:
         raise Refused(Message("A document begins with the line: headrace: 1"))
     if str(data[FORMAT_KEY]) != str(FORMAT):
@@ -58,14 +64,25 @@ def _entries_by_section(data: object) -> dict[str, list[Any]]:
             given=data[FORMAT_KEY],
         )
         raise Refused(message, at=FORMAT_KEY)
-    known = [section.key for section in sections]
+    known = [SETTINGS, *(section.key for section in sections)]
     entries = {key: value for key, value in data.items() if key != FORMAT_KEY}
     for key, value in entries.items():
         if key not in known:
             raise Refused(unknown_key(key, known), at=key)
-        if not isinstance(value, list | None):
+        if key != SETTINGS and not isinstance(value, list | None):
             raise Refused(Message("A list is expected here."), at=key)
     return entries
+
+
+def _apply_settings(actor: Actor, data: object) -> list[Change]:
+    """A developer may apply a document that repeats the settings, as an export does."""
+    before = Settings.of(actor.space).model_dump()
+    with inside(SETTINGS):
+        given = parse(Settings, data).model_dump(exclude_unset=True)
+        if before | given == before:
+            return [Change(SETTINGS, actor.space.key, "unchanged")]
+        change_space(actor, SpaceChange(**given))
+    return [Change(SETTINGS, actor.space.key, "updated", yaml_text.diff(before, before | given))]
 
 
 def _apply_section(

@@ -7,6 +7,8 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+KEEP_RUNS_DAYS, KEEP_LOGS_DAYS = 400, 90
+
 
 class User(AbstractUser):
     """A person who signs in. Being a superuser opens Django admin, but no space."""
@@ -35,6 +37,13 @@ class Space(models.Model):
     key = models.SlugField(_("key"), max_length=32, unique=True)
     name = models.CharField(_("name"), max_length=100, unique=True)
     time_zone = models.CharField(_("time zone"), max_length=64)
+    # Null is for ever.
+    keep_runs_days = models.PositiveIntegerField(
+        _("days to keep runs"), null=True, blank=True, default=KEEP_RUNS_DAYS
+    )
+    keep_logs_days = models.PositiveIntegerField(
+        _("days to keep logs"), null=True, blank=True, default=KEEP_LOGS_DAYS
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:

@@ -6,14 +6,14 @@ from typing import Annotated
 from zoneinfo import available_timezones
 
 from django.db import transaction
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid, Name, Spec
 from headrace.spaces import members
 from headrace.spaces.access import Action, Actor
-from headrace.spaces.models import Role, Space, User
+from headrace.spaces.models import KEEP_LOGS_DAYS, KEEP_RUNS_DAYS, Role, Space, User
 from headrace.spaces.signals import space_created, zone_changed
 from headrace.spaces.uniqueness import unique
 
@@ -44,15 +44,27 @@ def _schema_prefix(key: str) -> str:
 
 
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
+Days = Annotated[int, Field(ge=1, le=36_500)]
 
 
-class SpaceSpec(Spec):
+class Settings(Spec):
+    """What a YAML document can set too. In a change, one that is left out stays as it is."""
+
+    keep_runs_days: Days | None = Field(KEEP_RUNS_DAYS, description="Null is for ever.")
+    keep_logs_days: Days | None = Field(KEEP_LOGS_DAYS, description="Null is as long as the run.")
+
+    @staticmethod
+    def of(space: Space) -> "Settings":
+        return Settings(**{name: getattr(space, name) for name in Settings.model_fields})
+
+
+class SpaceSpec(Settings):
     key: Annotated[str, AfterValidator(_schema_prefix)]
     name: Name
     time_zone: TimeZone
 
 
-class SpaceChange(Spec):
+class SpaceChange(Settings):
     name: Name | None = None
     time_zone: TimeZone | None = None
 
@@ -74,8 +86,11 @@ def change_space(actor: Actor, change: SpaceChange) -> Space:
     space, zone_before = actor.space, actor.space.time_zone
     space.name = change.name or space.name
     space.time_zone = change.time_zone or space.time_zone
+    settings = change.model_fields_set & Settings.model_fields.keys()
+    for name in settings:
+        setattr(space, name, getattr(change, name))
     with unique(_name_taken(space.name)):
-        space.save(update_fields=["name", "time_zone"])
+        space.save(update_fields=["name", "time_zone", *settings])
     if space.time_zone != zone_before:
         zone_changed.send(Space, space=space)
     return space

@@ -4,7 +4,7 @@ import { renderDiff } from "../ui/diff.js";
 import { element, notice } from "../ui/dom.js";
 
 const UNFOLDED_UP_TO = 10;
-const SECTIONS = { sources: gettext("Source"), tables: gettext("Table"), jobs: gettext("Job") };
+const SECTIONS = { settings: gettext("Settings"), sources: gettext("Source"), tables: gettext("Table"), jobs: gettext("Job") };
 const ACTIONS = {
   created: { label: gettext("New"), tint: "bg-green-lt" },
   updated: { label: pgettext("change", "Changed"), tint: "bg-blue-lt" },

@@ -109,6 +109,8 @@ class SpaceSerializer(serializers.Serializer[Any]):
     key = serializers.CharField(source="space.key")
     name = serializers.CharField(source="space.name")
     time_zone = serializers.CharField(source="space.time_zone")
+    keep_runs_days = serializers.IntegerField(source="space.keep_runs_days", allow_null=True)
+    keep_logs_days = serializers.IntegerField(source="space.keep_logs_days", allow_null=True)
     role = serializers.CharField()
 
 

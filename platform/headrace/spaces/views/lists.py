@@ -30,7 +30,7 @@ class ListPage(SpacePage, TemplateView):
         sort = query.get("sort", "")
         if sort.removeprefix("-") not in self.sorts:
             sort = self.default_sort
-        rows = self._sorted(self.rows().filter(self._matching(query.get("search", ""))), sort)
+        rows = self.ordered(self.rows().filter(self._matching(query.get("search", ""))), sort)
         page = Paginator(rows, self.page_size).get_page(query.get("page"))
         return super().get_context_data(**kwargs) | {
             "object_list": page.object_list,
@@ -47,7 +47,8 @@ class ListPage(SpacePage, TemplateView):
             condition |= Q(**{f"{name}__icontains": words})
         return condition
 
-    def _sorted(self, rows: QuerySet[Any], sort: str) -> QuerySet[Any]:
+    def ordered(self, rows: QuerySet[Any], sort: str) -> Any:
+        """Anything that a paginator can count and slice."""
         name, descending = self.sorts[sort.removeprefix("-")], sort.startswith("-")
         # The key breaks ties, so that no row shows on two pages or on none.
         key = "-pk" if descending else "pk"
