@@ -1,19 +1,19 @@
 """A space's first page: recent work, and what to start with."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import OuterRef, Subquery
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
 from headrace.spaces.pages import SpacePage
+from jobs.history import Period, with_duration
 from jobs.runs import visible_runs
-from jobs.states import UNFINISHED, State
-from monitoring.runs import with_duration
+from jobs.states import FAILURES, State
+from monitoring.overview import unfinished_by_state
 
 RECENT = 8
 
@@ -37,17 +37,16 @@ class Home(SpacePage, TemplateView):
         last_state = runs.filter(job=OuterRef("pk")).order_by("-id").values("state")[:1]
         jobs = space.jobs.select_related("updated_by").annotate(last_state=Subquery(last_state))
         recent_jobs = list(jobs.defer("draft").order_by("-updated_at")[:RECENT])
-        lately = Q(finished_at__gt=timezone.now() - timedelta(hours=24))
+        lately = runs.filter(finished_at__gte=Period.DAY.start(timezone.now()))
         steps = self._steps(recent_jobs[0].get_absolute_url() if recent_jobs else None)
         return super().get_context_data(**kwargs) | {
             "jobs": recent_jobs,
             "runs": with_duration(runs).select_related("job").order_by("-id")[:RECENT],
-            "figures": runs.filter(lately | Q(state__in=UNFINISHED)).aggregate(
-                running=Count("pk", filter=Q(state=State.RUNNING)),
-                queued=Count("pk", filter=Q(state=State.QUEUED)),
-                succeeded=Count("pk", filter=Q(state=State.SUCCEEDED)),
-                failed=Count("pk", filter=Q(state=State.FAILED)),
-            ),
+            "figures": {
+                **unfinished_by_state(self.actor),
+                "succeeded": lately.filter(state=State.SUCCEEDED).count(),
+                "failed": lately.filter(state__in=FAILURES).count(),
+            },
             "steps": steps,
             "next_step": next((step for step in steps if not step.done), None),
         }

@@ -1,26 +1,26 @@
-"""The list of runs, and the page of one."""
+"""The overview of runs, their list, and the page of one."""
 
-from datetime import timedelta
 from typing import Any
 
-import django_filters
-from django.db.models import Count, DateField, F, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Cast, Coalesce, Now, TruncDate
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.shortcuts import get_object_or_404
+from django.utils.functional import cached_property
+from django.utils.translation import gettext_lazy as _
 from django.views.generic import TemplateView
 
 from headrace.spaces.pages import SpacePage
 from headrace.spaces.views.lists import ListPage
-from jobs.models import Kind, NodeRun, Run
+from jobs import history
+from jobs.history import Listing, Period, RunFilter
+from jobs.models import NodeRun, Run
 from jobs.runs import visible_runs
-from jobs.states import PASSED, RUN_STATES
+from jobs.states import ACTIVE, FAILURES, PASSED
 
-STATES = [(state.value, state.label) for state in RUN_STATES]
-KINDS = [(kind.value, kind.label) for kind in Kind if kind != Kind.TRIAL]
-
-
-def with_duration(runs: QuerySet[Run]) -> QuerySet[Run]:
-    return runs.annotate(duration=Coalesce("finished_at", Now()) - F("started_at"))
+_STATE_GROUPS = [
+    (",".join(ACTIVE), _("Queued or running")),
+    (",".join(FAILURES), _("Failed or timed out")),
+]
 
 
 def _count_of(nodes: QuerySet[NodeRun]) -> Coalesce:
@@ -28,48 +28,55 @@ def _count_of(nodes: QuerySet[NodeRun]) -> Coalesce:
     return Coalesce(Subquery(counted.values("count")), 0)
 
 
-class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
-    """A value that cannot be read is ignored."""
+class Overview(SpacePage, TemplateView):
+    template_name = "monitoring/overview.html"
+    section = "operations"
 
-    job = django_filters.NumberFilter(min_value=1, max_value=10**18)
-    state = django_filters.ChoiceFilter(choices=STATES)
-    kind = django_filters.ChoiceFilter(choices=KINDS)
-    first = django_filters.DateFilter("business_day", "gte")
-    last = django_filters.DateFilter("business_day", "lte")
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        asked = self.request.GET.get("period")
+        return super().get_context_data(**kwargs) | {
+            "periods": Period.choices,
+            "period": asked if asked in Period.values else Period.DAY,
+        }
 
 
 class RunList(ListPage):
     template_name = "monitoring/run_list.html"
     section = "operations"
-    sorts = {
-        "run": "pk",
-        "job": "job__name",
-        "state": "state",
-        "date": "plan_time",
-        "started": "started_at",
-        "duration": "duration",
-    }
-    default_sort = "-run"
+    sorts = {key: key for key in history.SORTS}
+    default_sort = history.NEWEST_FIRST
+
+    @cached_property
+    def filters(self) -> RunFilter:
+        """A value that cannot be read is ignored."""
+        return RunFilter(self.request.GET, visible_runs(self.actor))
 
     def rows(self) -> QuerySet[Run]:
-        runs = (
-            with_duration(visible_runs(self.actor))
+        matching: QuerySet[Run] = self.filters.qs
+        return matching
+
+    def ordered(self, rows: QuerySet[Run], sort: str) -> Listing:
+        shown = (
+            history.with_duration(self.actor.space.runs.all())
             .select_related("job", "started_by")
             .defer("job__draft")
-            .alias(business_day=Cast(TruncDate("plan_time") - timedelta(days=1), DateField()))
             .annotate(
                 node_count=_count_of(NodeRun.objects.all()),
                 passed_count=_count_of(NodeRun.objects.filter(state__in=PASSED)),
             )
         )
-        filtered: QuerySet[Run] = RunFilter(self.request.GET, runs).qs
-        return filtered
+        return Listing(rows, sort, shown)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**kwargs) | {
-            "jobs": self.actor.space.jobs.order_by("name").values_list("pk", "name"),
-            "states": STATES,
-            "kinds": KINDS,
+        context = super().get_context_data(**kwargs)
+        chosen = self.filters.form.cleaned_data  # there once the rows have been filtered
+        return context | {
+            # There may be thousands, so the picker fetches the others as the user types.
+            "jobs": self.actor.space.jobs.filter(pk=chosen.get("job")).values_list("pk", "name"),
+            "states": history.STATES + _STATE_GROUPS,
+            "kinds": history.KINDS,
+            "periods": Period.choices,
+            "chosen": chosen,
         }
 
 

@@ -1,10 +1,11 @@
 from django.urls import path
 
 from monitoring.home import Home
-from monitoring.runs import RunList, RunPage
+from monitoring.runs import Overview, RunList, RunPage
 
 urlpatterns = [
     path("", Home.as_view(), name="space-home"),
+    path("overview/", Overview.as_view(), name="overview"),
     path("runs/", RunList.as_view(), name="run-list"),
     path("runs/<int:pk>/", RunPage.as_view(), name="run-detail"),
 ]

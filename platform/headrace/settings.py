@@ -72,6 +72,7 @@ BROKER_URL = configuration.broker_url
 
 # A worker that has not renewed an attempt's lease for this long is given up on.
 LEASE = timedelta(seconds=env.float("HEADRACE_LEASE_SECONDS", default=15))
+METRICS_TOKEN = env.str("HEADRACE_METRICS_TOKEN", default="").strip()
 
 AUTH_USER_MODEL = "spaces.User"
 AUTHENTICATION_BACKENDS = [

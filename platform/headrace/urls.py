@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from headrace.spaces.api.unknown import unknown_route
 from jobs.health import healthz
+from monitoring.metrics import MetricsViewSet
 
 space_api = [
     path("", include("headrace.spaces.api.space_urls")),
@@ -16,6 +17,7 @@ space_api = [
     path("", include("nodes.table_import.api")),
     path("", include("scheduling.api")),
     path("", include("alerts.api.urls")),
+    path("", include("monitoring.api")),
 ]
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
@@ -31,6 +33,7 @@ space_pages = [
 ]
 urlpatterns = [
     path("healthz", healthz),
+    path("metrics", MetricsViewSet.as_view({"get": "retrieve"})),
     path("admin/", admin.site.urls),
     path("api/v1/", include((api, "api"))),
     re_path(r"^api/", unknown_route),

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from headrace.core.messages import Message
 from headrace.spaces.models import Role
 from headrace.spaces.templatetags.ui import state_looks
-from jobs.models import Kind, State
+from jobs.models import Kind, State, Status
 from tests.support.runs import JOB, recorded_run
 
 
@@ -61,12 +61,16 @@ def test_runs_that_never_started_sort_last_either_way(job, listed):
 def test_unusable_values_in_the_address_are_ignored(job, listed):
     run = recorded_run(job)
     names = ["job", "state", "kind", "first", "last", "sort", "page", "search"]
+    names += ["ended", "ended_from", "ended_before"]
     for value in ["\0", "-", "9" * 40, "NaN", "run_as__password"]:
         assert listed(**dict.fromkeys(names, value)) == [run]
     assert listed(first="0001-01-01", last="9999-12-31") == [run]
+    assert listed(ended_from="0001-01-01T00:00+08:00", ended_before="9999-12-31T23:59-08:00") == [
+        run
+    ]
 
 
-@pytest.mark.parametrize("page", ["", "runs/"])
+@pytest.mark.parametrize("page", ["", "runs/", "overview/"])
 def test_more_runs_need_no_more_queries(job, client, apply_yaml, page):
     def queries():
         with CaptureQueriesContext(connection) as captured:
@@ -111,4 +115,4 @@ def test_first_steps_tick_themselves_off(actor, client, apply_yaml):
 
 
 def test_every_state_has_a_look():
-    assert set(state_looks()) == {*State.values, "stopping"}
+    assert set(state_looks()) == {*State.values, *Status.values, "stopping"}

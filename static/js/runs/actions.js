@@ -5,10 +5,39 @@ import { readForm } from "../ui/forms.js";
 import { may } from "../ui/page.js";
 
 const RESUMABLE = ["failed", "cancelled", "timed_out"];
+/** With those that never started, because their job was frozen or their schedule passed them over. */
+export const UNSUCCESSFUL = [...RESUMABLE, "ignored", "frozen"];
 
 export function canResume(run) {
   return RESUMABLE.includes(run.state);
 }
+
+/** What the dialog of each action says, for one run or several. */
+const QUESTIONS = {
+  stop: {
+    title: gettext("Stop"),
+    text: gettext("Nodes that have finished keep their results."),
+    submitLabel: gettext("Stop"),
+    danger: true,
+  },
+  resume: {
+    title: gettext("Resume from the failed nodes"),
+    text: gettext("Nodes that succeeded are kept. The others run again, for the same business date."),
+    submitLabel: gettext("Resume"),
+    repeats: true,
+  },
+  rerun: {
+    title: gettext("Rerun all nodes"),
+    text: gettext("A new run executes every node again, for the same business date. A node that appends will append again."),
+    submitLabel: gettext("Rerun all"),
+    repeats: true,
+  },
+  "mark-succeeded": {
+    title: gettext("Mark as succeeded"),
+    text: gettext("Nothing is executed and no data changes. The log records who did it. A marked run can be rerun, but not resumed."),
+    submitLabel: gettext("Mark as succeeded"),
+  },
+};
 
 function choice(value, label, description) {
   return element(
@@ -20,58 +49,53 @@ function choice(value, label, description) {
   );
 }
 
-function runAgain(runId, action, { title, text, submitLabel }) {
+/** Confirms an action, asking with which version of the job if it repeats. Resolves to what `send(body)` gave, or to null. */
+export function ask(action, send, preface) {
+  const { text, repeats, ...dialog } = QUESTIONS[action];
   return openDialog({
-    title,
-    submitLabel,
+    ...dialog,
     body: [
+      preface,
       element("p", {}, text),
-      choice("now", gettext("The job as it is now"), gettext("With whatever has been mended since this run.")),
-      choice("then", gettext("The job as it was"), gettext("Exactly the nodes and settings that this run used.")),
+      repeats && [
+        choice("now", gettext("The job as it is now"), gettext("With whatever has been mended since this run.")),
+        choice("then", gettext("The job as it was"), gettext("Exactly the nodes and settings that this run used.")),
+      ],
     ],
-    submit: (form) => api.post(`runs/${runId}/${action}/`, { as_it_was: readForm(form).job === "then" }),
+    submit: (form) => send(repeats ? { as_it_was: readForm(form).job === "then" } : {}),
   });
 }
 
-/** Asks with which version of the job, and resolves to the same run, or to null. */
-export function resume(runId) {
-  return runAgain(runId, "resume", {
-    title: gettext("Resume from the failed nodes"),
-    text: gettext("Nodes that succeeded are kept. The others run again, for the same business date."),
-    submitLabel: gettext("Resume"),
-  });
-}
-
-/** Asks with which version of the job, and resolves to the new run, or to null. */
-export function rerun(runId) {
-  return runAgain(runId, "rerun", {
-    title: gettext("Rerun all nodes"),
-    text: gettext("A new run executes every node again, for the same business date. A node that appends will append again."),
-    submitLabel: gettext("Rerun all"),
-  });
+/** Resolves to the run, which after a rerun is the new one, or to null. */
+export function actOn(runId, action) {
+  return ask(action, (body) => api.post(`runs/${runId}/${action}/`, body));
 }
 
 /**
- * The buttons {stop, resume, rerun}, each shown when the run's state allows it. `ready()` may hold
- * the last two back by resolving to false; `onRerun` gets the new run.
+ * The buttons {stop, mark, resume, rerun}, each shown when the run's state allows it. `ready()` may
+ * hold the last two back by resolving to false; `onRerun` gets the new run.
  */
 export function runActions(watch, { onRerun, ready = () => true, small = false }) {
   if (!may("operate")) return {};
   const action = (label, icon, onclick) => button(label, { icon, small, hidden: true, onclick });
   const buttons = {
     stop: action(gettext("Stop"), "player-stop", () => watch.stop()),
+    mark: action(gettext("Mark as succeeded"), "circle-check", async () => {
+      if (await actOn(watch.id, "mark-succeeded")) await watch.refresh();
+    }),
     resume: action(gettext("Resume"), "player-track-next", async () => {
-      if ((await ready()) && (await resume(watch.id))) await watch.refresh();
+      if ((await ready()) && (await actOn(watch.id, "resume"))) await watch.refresh();
     }),
     rerun: action(gettext("Rerun all"), "refresh", async () => {
-      const run = (await ready()) && (await rerun(watch.id));
+      const run = (await ready()) && (await actOn(watch.id, "rerun"));
       if (run) onRerun(run);
     }),
   };
   watch.onRun((run) => {
     buttons.stop.hidden = run.finished;
     buttons.stop.disabled = run.stopping;
-    buttons.resume.hidden = !canResume(run);
+    buttons.resume.hidden = !UNSUCCESSFUL.includes(run.state);
+    buttons.mark.hidden = buttons.resume.hidden;
     buttons.rerun.hidden = !run.finished;
   });
   return buttons;

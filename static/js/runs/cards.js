@@ -47,6 +47,6 @@ export function liveCard(node) {
     detail: counted ? rowsText(node.rows) : durationText(node),
     aside: running ? rateText(node.rate) : rejectedText(node.rejected),
     progress: running && node.expected ? Math.min(node.rows / node.expected, 1) : 0,
-    hint: node.error,
+    hint: node.waiting_for ?? node.error,
   };
 }

@@ -15,6 +15,14 @@ function lineOf({ id, at, node, level, text }) {
   );
 }
 
+function noteOn({ run, logsCut }, lines) {
+  if (run?.log_dropped) return gettext("This log was older than the space keeps logs, and has been deleted.");
+  if (logsCut) {
+    return interpolate(gettext("Only the last %(lines)s lines are shown. Download the log to see them all."), { lines: formatNumber(LOG_LIMIT) }, true);
+  }
+  return lines.length ? "" : gettext("Nothing has been logged yet.");
+}
+
 /** The latest lines of a run's log. It follows the tail until the reader scrolls up. */
 export class LogPane {
   label = gettext("Log");
@@ -34,10 +42,8 @@ export class LogPane {
     const lastShown = Number(this.#lines.lastChild?.dataset.id ?? 0);
     this.#lines.append(...lines.filter(({ id }) => id > lastShown).map(lineOf));
     while (this.#lines.childElementCount > lines.length) this.#lines.firstChild.remove();
-    this.#note.hidden = lines.length > 0 && !watch.logsCut;
-    this.#note.textContent = watch.logsCut
-      ? interpolate(gettext("Only the last %(lines)s lines are shown. Download the log to see them all."), { lines: formatNumber(LOG_LIMIT) }, true)
-      : gettext("Nothing has been logged yet.");
+    this.#note.textContent = noteOn(watch, lines);
+    this.#note.hidden = !this.#note.textContent;
     if (this.#following) this.root.scrollTop = this.root.scrollHeight;
   }
 

@@ -33,7 +33,7 @@ function heading() {
     {},
     [gettext("Node"), gettext("State"), gettext("Started")].map(text),
     [gettext("Duration"), gettext("Rows"), gettext("Rate"), gettext("Rejected"), gettext("Attempts")].map(number),
-    text(gettext("Error")),
+    text(gettext("Details")),
   );
 }
 
@@ -88,7 +88,7 @@ export class NodesPane {
       cell(stateBadge(node.state)),
       times(node),
       [formatNumber(node.rows), rateText(node.rate), formatNumber(node.rejected || null), toggle].map(figure),
-      errorCell(node.error),
+      node.waiting_for ? element("td", { class: "text-secondary" }, node.waiting_for) : errorCell(node.error),
     );
     body.replaceChildren(row, ...(unfolded ? node.attempts.map(attemptRow) : []));
     if (focused) toggle.focus();

@@ -3,13 +3,15 @@
 import { addControls } from "../graph/controls.js";
 import { GraphView } from "../graph/view.js";
 import { pageUrl } from "../ui/api.js";
-import { element } from "../ui/dom.js";
+import { element, emptyState } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { pageData } from "../ui/page.js";
 import { runActions } from "./actions.js";
 import { durationText, edgesOf, liveCard, loadNodeTypes, plainCard } from "./cards.js";
 import { RunPanel, liveBadge, redraw } from "./panel.js";
 import { RunWatch } from "./watch.js";
+
+const PRIORITIES = { high: gettext("High"), medium: gettext("Medium"), low: gettext("Low") };
 
 function factsOf(run) {
   return [
@@ -18,8 +20,12 @@ function factsOf(run) {
     [gettext("Started"), formatTime(run.started_at)],
     [gettext("Finished"), formatTime(run.finished_at)],
     [gettext("Duration"), durationText(run)],
-    [gettext("Started by"), run.started_by],
+    [gettext("Started by"), run.started_by ?? gettext("The schedule")],
     [gettext("Runs as"), run.run_as],
+    [gettext("Revision"), run.revision ? String(run.revision) : gettext("Draft")],
+    [gettext("Queue"), run.queue],
+    [gettext("Priority"), PRIORITIES[run.priority]],
+    [gettext("Timeout"), run.timeout_minutes && interpolate(gettext("%(timeout_minutes)s min"), run, true)],
     [gettext("Parameters"), Object.entries(run.params).map(([name, text]) => element("code", {}, `${name} = ${text}`))],
   ].filter(([, value]) => value?.length);
 }
@@ -27,7 +33,7 @@ function factsOf(run) {
 const part = (name) => document.querySelector(`.run-page-${name}`);
 const types = await loadNodeTypes();
 const watch = new RunWatch(pageData("run-id"));
-const panel = new RunPanel(watch, { name: "run-page", tabs: ["nodes", "log", "rejections"] });
+const panel = new RunPanel(watch, { name: "run-page", tabs: ["nodes", "timeline", "log", "rejections"] });
 part("stage").append(...panel.parts);
 
 const view = new GraphView(part("graph"), {
@@ -35,6 +41,12 @@ const view = new GraphView(part("graph"), {
   onOpen: () => panel.open("log"),
 });
 addControls(view);
+const neverStarted = element(
+  "div",
+  { class: "run-page-blank", hidden: true },
+  emptyState({ icon: "calendar-pause", title: gettext("No node was run"), text: gettext("This run only records its planned time.") }),
+);
+part("graph").append(neverStarted);
 
 const actions = runActions(watch, { onRerun: ({ id }) => location.assign(pageUrl(`runs/${id}/`)) });
 part("actions").append(...Object.values(actions));
@@ -44,6 +56,7 @@ watch.onRun((run) => {
   const isFirst = !view.nodes.length;
   const cards = watch.nodes.map((node) => ({ ...plainCard(node, types.get(node.type)), ...liveCard(node) }));
   view.show(cards, edgesOf(watch.nodes));
+  neverStarted.hidden = cards.length > 0;
   const facts = factsOf(run);
   const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
   redraw(part("facts"), facts, () => facts.map(fact));

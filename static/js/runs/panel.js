@@ -6,8 +6,9 @@ import { NodesPane } from "./nodes.js";
 import { OutputsPane } from "./outputs.js";
 import { RejectionsPane } from "./rejections.js";
 import { splitter } from "./splitter.js";
+import { TimelinePane } from "./timeline.js";
 
-const PANES = { log: LogPane, nodes: NodesPane, outputs: OutputsPane, rejections: RejectionsPane };
+const PANES = { log: LogPane, nodes: NodesPane, outputs: OutputsPane, rejections: RejectionsPane, timeline: TimelinePane };
 
 /** Replaces an element's content only when `key` differs from the last time. */
 export function redraw(root, key, draw) {
@@ -29,8 +30,13 @@ export function liveBadge(watch) {
 function problemOf({ run, nodes, trouble }) {
   if (trouble) return ["warning", trouble.message];
   if (run.waiting_for) return ["info", run.waiting_for];
+  if (run.state === "ignored" || run.state === "frozen") return ["info", run.error];
+  if (run.state === "succeeded") {
+    const marked = !nodes.length || nodes.some(({ state }) => state !== "succeeded" && state !== "skipped");
+    return ["info", marked ? gettext("This run was marked as succeeded. Its nodes show what really happened.") : null];
+  }
   const failed = nodes.find((node) => node.state === "failed" && node.error);
-  if (!failed) return ["danger", run.error];
+  if (!failed || run.state === "timed_out") return ["danger", run.error];
   return ["danger", nodes.length > 1 ? `${failed.name}: ${failed.error}` : failed.error];
 }
 

@@ -4,6 +4,7 @@ import htmx from "../../vendor/htmx/htmx.js";
 import { debounce } from "./dom.js";
 
 const POLL_MILLISECONDS = 2000;
+const POLLS_A_REST = 5;
 
 // The body is the source of every request, and queues them, so that the newest is drawn last.
 function load(url) {
@@ -31,12 +32,13 @@ function applyFilters(form) {
   show(url);
 }
 
-/** A list that holds something marked `data-unfinished` keeps itself current. */
-async function poll() {
+/** A list that holds something marked `data-unfinished` keeps itself current; one marked `data-live` does so more slowly. */
+async function poll(round = 1) {
   // Redrawing would lose a click that has begun, or text that is selected.
   const inUse = document.querySelector("#list:active") || !getSelection().isCollapsed;
-  if (!document.hidden && !inUse && document.querySelector("#list [data-unfinished]")) await refreshList();
-  setTimeout(poll, POLL_MILLISECONDS);
+  const due = document.querySelector("#list [data-unfinished]") || (round % POLLS_A_REST === 0 && document.querySelector("#list[data-live]"));
+  if (!document.hidden && !inUse && due) await refreshList();
+  setTimeout(poll, POLL_MILLISECONDS, round + 1);
 }
 
 export function watchLists() {

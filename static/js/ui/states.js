@@ -5,6 +5,10 @@ import { pageData } from "./page.js";
 
 const LOOKS = pageData("state-looks");
 
+export function stateLook(state) {
+  return LOOKS[state];
+}
+
 export function stateBadge(state) {
   const look = LOOKS[state];
   return element("span", { class: "state", style: `--state: ${look.colour}`, dataset: { state } }, icon(look.icon), look.label);

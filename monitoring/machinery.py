@@ -1,0 +1,68 @@
+"""The load on queues, workers and the scheduler. All spaces share them, so it names no space."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Count, Min, Q
+from django.db.models.functions import Now
+
+from jobs.models import Attempt, Heartbeat, Queue, Run, State, Worker
+from jobs.states import ACTIVE
+
+
+@dataclass(frozen=True)
+class QueueLoad:
+    name: str
+    pool: str
+    slots: int
+    running: int = 0
+    queued: int = 0
+    waiting_since: datetime | None = None
+
+
+@dataclass(frozen=True)
+class WorkerLoad:
+    host: str
+    pool: str
+    processes: int
+    busy: int
+    ready: bool
+    seen_at: datetime
+
+
+@dataclass(frozen=True)
+class Pulse:
+    alive: bool = False
+    last_tick_at: datetime | None = None
+
+
+def queues() -> list[QueueLoad]:
+    queued = Q(state=State.QUEUED)
+    by_queue = Run.objects.filter(state__in=ACTIVE).order_by().values_list("queue")
+    counted = by_queue.annotate(
+        running=Count("pk", filter=~queued),
+        queued=Count("pk", filter=queued),
+        waiting_since=Min("queued_at", filter=queued),
+    )
+    loads = {queue: figures for queue, *figures in counted}
+    return [
+        QueueLoad(queue.name, queue.pool, queue.slots, *loads.get(queue.pk, ()))
+        for queue in Queue.objects.all()
+    ]
+
+
+def workers() -> list[WorkerLoad]:
+    """With those that fell silent lately, which are not ready."""
+    running = Attempt.objects.filter(state=State.RUNNING).order_by()
+    busy = dict(running.values_list("worker").annotate(Count("pk")))
+    known = Worker.objects.annotate(answers=Q(ready=True, seen_at__gt=Now() - settings.LEASE))
+    return [
+        WorkerLoad(one.host, one.pool, one.processes, busy.get(one.pk, 0), one.answers, one.seen_at)
+        for one in known
+    ]
+
+
+def scheduler() -> Pulse:
+    beats = Heartbeat.objects.annotate(alive=Q(at__gt=Now() - settings.LEASE))
+    return Pulse(*beats.values_list("alive", "at").first() or ())
