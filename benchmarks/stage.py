@@ -100,11 +100,11 @@ class Stage:
 
 
 @contextmanager
-def staged():
+def staged(**variables):
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the data is removed
     with ExitStack() as cleanup:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="headrace-benchmark-"))
-        installation = Installation(Path(folder), bare_environment())
+        installation = Installation(Path(folder), bare_environment() | variables)
         cleanup.callback(installation.stop)
         stage = Stage(installation.start(), cleanup)
         print(stage.machine(), end="\n\n", flush=True)
