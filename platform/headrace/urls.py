@@ -29,6 +29,7 @@ space_pages = [
     path("", include("headrace.sources.urls")),
     path("", include("headrace.warehouse.urls")),
     path("", include("jobs.urls")),
+    path("", include("alerts.urls")),
     path("", include("monitoring.urls")),
 ]
 urlpatterns = [

@@ -57,12 +57,13 @@ def _read(name: str) -> str:
 
 
 def _variables_in(text: str) -> dict[str, str]:
-    """The variables that the sources name, and no others."""
+    """The variables that the sources and channels name, and no others."""
     try:
         document: Any = yaml_text.read(text).data
-        names = [source.get("password_env") for source in document["sources"]]
+        entries = [*(document.get("sources") or []), *(document.get("channels") or [])]
+        names = [entry[key] for entry in entries for key in entry if key.endswith("_env")]
     except (HeadraceError, AttributeError, KeyError, TypeError):
-        return {}  # there are no sources, or the server will say what is wrong with them
+        return {}  # the server will say what is wrong with the document
     return {
         name: os.environ[name] for name in names if isinstance(name, str) and name in os.environ
     }

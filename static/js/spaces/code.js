@@ -8,7 +8,7 @@ import { may } from "../ui/page.js";
 import { confirmDiscard, guardUnsaved } from "../ui/unsaved.js";
 import { differing, renderChanges } from "./changes.js";
 
-const PASSWORD_VARIABLE = /\bpassword_env["']?\s*:\s*["']?([A-Za-z_]\w*)/g;
+const PASSWORD_VARIABLE = /\b(?:password|secret|token|url)_env["']?\s*:\s*["']?([A-Za-z_]\w*)/g;
 
 const part = (id) => document.getElementById(id);
 const passwordFields = new Map();
@@ -55,11 +55,11 @@ function documentChanged() {
   forgetPreview();
 }
 
-/** Repeats a problem with a `password_env` beside the field that stands in for that variable. */
+/** Repeats a problem with a key such as `password_env` beside the field that stands in for that variable. */
 function besidePasswords(problems) {
   const lines = editor.text.split("\n");
   return problems
-    .filter(({ place }) => place?.endsWith(".password_env"))
+    .filter(({ place }) => place?.endsWith("_env"))
     .flatMap(({ line }) => variablesIn(lines[line - 1] ?? ""))
     .map((place) => ({ place, message: gettext("Enter this password.") }));
 }
