@@ -92,8 +92,9 @@ CronLines = Annotated[
     BeforeValidator(_listed),
     AfterValidator(_distinct_lines),
 ]
+TimeOfDay = Annotated[str, AfterValidator(_time_of_day)]
 Times = Annotated[
-    tuple[Annotated[str, AfterValidator(_time_of_day)], ...],
+    tuple[TimeOfDay, ...],
     BeforeValidator(_listed),
     AfterValidator(_distinct_times),
 ]

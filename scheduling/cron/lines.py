@@ -136,7 +136,7 @@ class _Field:
             elif not found["step"]:
                 last = first
         if self is _WEEKDAY and first > last:  # Sunday stands at both ends of the week
-            first, last = first % 7, last or 7
+            first, last = (0, last) if first == 7 else (first, last or 7)
         if first > last:
             raise Invalid(
                 Message(
