@@ -7,6 +7,7 @@ from headrace.core.messages import Message
 from headrace.local.language import say
 
 DEFAULT_PORT = 8700
+MOST_TIMES = 1_000_000
 _PASSED_TO_DJANGO = {
     "worker": Message("run the workers (--pool NAME=PROCESSES chooses which)"),
     "scheduler": Message("run the scheduler"),
@@ -93,6 +94,20 @@ def _parser() -> ArgumentParser:
     sql = client("sql", "queries:query", Message("print a read-only query's rows as CSV"))
     sql.add_argument("query", metavar="QUERY")
 
+    cron = command("cron", "cron:next_times", Message("print the next times of cron lines"))
+    cron.add_argument(
+        "lines", metavar="LINE", nargs="+", help=say(Message("five fields, in quotes"))
+    )
+    cron.add_argument(
+        "--after", metavar="T", help=say(Message("ISO 8601; in ZONE if it has no offset (now)"))
+    )
+    cron.add_argument(
+        "--tz", metavar="ZONE", help=say(Message("$HEADRACE_TIME_ZONE, else the machine's zone"))
+    )
+    cron.add_argument(
+        "-n", dest="count", type=_count, default=5, help=say(Message("how many times (5)"))
+    )
+
     users = client("user", "users:add", Message("manage members")).add_subparsers(required=True)
     add = _add_space(
         users.add_parser("add", help=say(Message("add a member and print their API token")))
@@ -142,6 +157,12 @@ def _add_address(parser: ArgumentParser) -> ArgumentParser:
 def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise ArgumentTypeError(say(Message("a port is a number up to 65535")))
+    return int(text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= MOST_TIMES:
+        raise ArgumentTypeError(say(Message("give a number from 1 to %(most)s", most=MOST_TIMES)))
     return int(text)
 
 

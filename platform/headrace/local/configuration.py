@@ -71,9 +71,13 @@ def load_configuration() -> Configuration:
     )
 
 
+def is_zone(name: str) -> bool:
+    return name in available_timezones() - {"Factory", "localtime"}
+
+
 def chosen_zone() -> str:
     name = from_environment("time_zone")
-    if name and name not in available_timezones() - {"Factory", "localtime"}:
+    if name and not is_zone(name):
         message = Message(
             "HEADRACE_TIME_ZONE is %(name)s, which is not a time zone. "
             "Use a name such as Asia/Shanghai.",
