@@ -33,6 +33,7 @@ export class Canvas {
   #owner;
   #view;
   #live = new Map();
+  #avoiding = null;
   #editable = may("develop");
   #undo = iconButton("arrow-back-up", gettext("Undo"), () => this.#draft.undo());
   #redo = iconButton("arrow-forward-up", gettext("Redo"), () => this.#draft.redo());
@@ -92,11 +93,28 @@ export class Canvas {
     if (showsAll) this.#view.fit();
   }
 
+  /** Keep a node in sight beside a pane that covers the right of the canvas, whatever its width. */
+  avoid(pane, key) {
+    const watcher = new ResizeObserver(() => {
+      if (pane.isConnected) avoiding.moved += this.#view?.keepLeftOf(key, pane.getBoundingClientRect().left) ?? 0;
+    });
+    const avoiding = { watcher, moved: 0 };
+    this.#avoiding = avoiding;
+    watcher.observe(pane);
+  }
+
+  /** The graph slides back by as much as it gave way. */
+  stopAvoiding() {
+    this.#avoiding.watcher.disconnect();
+    this.#view?.slide(-this.#avoiding.moved);
+  }
+
   focus() {
     this.#view.focus();
   }
 
   destroy() {
+    this.#avoiding?.watcher.disconnect();
     this.#view.destroy();
     this.#view = null;
   }

@@ -98,6 +98,14 @@ export class Draft extends EventTarget {
     });
   }
 
+  /** Going online or offline leaves the version as it is, so nothing else would bring the news. */
+  refreshStatus() {
+    return this.#inTurn(async () => {
+      const { status, revision, submitted } = await api.get(`jobs/${this.job.id}/`);
+      this.#adopt({ ...this.job, status, revision, submitted });
+    });
+  }
+
   /** Resolves once every edit made so far is saved; rejects if one cannot be. */
   saved() {
     return this.#inTurn(() => {});

@@ -1,13 +1,14 @@
 import { durationText } from "../runs/cards.js";
+import { outlook } from "../scheduling/switches.js";
 import { api, pageUrl } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
-import { button, element, emptyState } from "../ui/dom.js";
+import { button, element, emptyState, notice } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { field, readForm } from "../ui/forms.js";
 import { may } from "../ui/page.js";
 import { stateBadge } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
-import { pickerField, retriesField } from "./fields.js";
+import { developersAmong, pickerField, retriesField, runAsField } from "./fields.js";
 
 const RECENT_RUNS = 15;
 
@@ -16,21 +17,13 @@ const optionsOf = (texts) => texts.map((text) => ({ value: text, label: text }))
 export async function propertiesDialog(draft) {
   const { job } = draft;
   const disabled = !may("develop");
-  const members = optionsOf((await api.all("members/")).map(({ username }) => username));
+  const members = await api.all("members/");
   const body = [
     field({ label: gettext("Name"), name: "name", value: job.name, required: true, disabled }),
     field({ label: gettext("Description"), name: "description", type: "textarea", value: job.description, disabled }),
     pickerField({ label: gettext("Tags"), name: "tags", multiple: true, disabled }, { options: optionsOf(job.tags), value: job.tags, create: true }),
-    pickerField({ label: pgettext("job", "Owner"), name: "owner", disabled }, { options: members, value: job.owner }),
-    pickerField(
-      {
-        label: gettext("Runs as"),
-        name: "run_as",
-        disabled: !may("administer"),
-        hint: gettext("Whose rights the job has in the warehouse. Only an administrator of the space can change this."),
-      },
-      { options: members, value: job.run_as },
-    ),
+    pickerField({ label: pgettext("job", "Owner"), name: "owner", disabled }, { options: developersAmong(members), value: job.owner }),
+    runAsField(job, members),
     retriesField({
       value: job.retries,
       disabled,
@@ -46,15 +39,26 @@ export async function propertiesDialog(draft) {
   return openDialog({ title: gettext("Properties"), body, submit: disabled ? undefined : submit });
 }
 
-export async function submitDialog(draft) {
+/** Resolves to null if the user left, or else to {online}: whether the job is to go online too. */
+export async function submitDialog(draft, schedule) {
   const comment = field({ label: pgettext("revision", "Comment"), name: "comment", placeholder: gettext("What changed, and why") });
+  const online = field({
+    label: gettext("Go online after submitting"),
+    type: "checkbox",
+    hint: schedule.next_times.length ? outlook(schedule) : gettext("You choose its schedule next."),
+  });
   const revision = await openDialog({
     title: gettext("Submit the job"),
     submitLabel: gettext("Submit"),
-    body: [element("p", {}, gettext("The draft is checked and kept as a revision, which can be compared and restored later.")), comment],
+    body: [
+      element("p", {}, gettext("The draft is checked and kept as a revision, which can be compared and restored later.")),
+      comment,
+      schedule.status === "offline" ? online : notice("info", gettext("The job's scheduled runs use this revision from now on.")),
+    ],
     submit: () => draft.submit(comment.control.value.trim()),
   });
   if (revision) toast(interpolate(gettext("Submitted as revision %(number)s."), revision, true));
+  return revision && { online: online.control.checked };
 }
 
 export function recentRuns(jobId) {

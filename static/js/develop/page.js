@@ -37,12 +37,12 @@ function showName(job) {
 function show(job) {
   workbench?.destroy();
   container.replaceChildren(job ? "" : welcome());
-  workbench = job && new Workbench(container, job, types, { onRename });
+  workbench = job && new Workbench(container, job, types, { onListedChange });
   tree.markOpen(job?.id ?? null);
   showName(job);
 }
 
-function onRename(job) {
+function onListedChange(job) {
   showName(job);
   tree.load();
 }

@@ -78,7 +78,11 @@ async function restore(draft, revision) {
   });
   if (!confirmed) return false;
   await draft.restore(revision.number);
-  toast(interpolate(gettext("The draft is now revision %(number)s."), revision, true));
+  const awaitsSubmission = draft.job.status !== "offline" && !draft.job.submitted;
+  const text = awaitsSubmission
+    ? gettext("The draft is now revision %(number)s. Scheduled runs use it once you submit it.")
+    : gettext("The draft is now revision %(number)s.");
+  toast(interpolate(text, revision, true));
   return true;
 }
 

@@ -1,6 +1,7 @@
 import { redraw } from "../runs/panel.js";
 import { button, element, icon } from "../ui/dom.js";
 import { may } from "../ui/page.js";
+import { stateBadge } from "../ui/states.js";
 
 const STATUSES = {
   saved: { label: gettext("Saved"), icon: "cloud-check" },
@@ -14,30 +15,37 @@ function revisionText({ revision, submitted }) {
   return interpolate(submitted ? gettext("Revision %(number)s") : gettext("Changed since revision %(number)s"), { number: revision }, true);
 }
 
-/** `commands` is {parameters, properties, revisions, runs, submit, run, stop}. */
+/** `commands` is {status(anchor), parameters, schedule, alerts, properties, revisions, runs, submit, run, stop}. */
 export class Toolbar {
   #name = element("h1", { class: "text-truncate" });
   #revision = element("span", { class: "job-revision" });
   #status = element("span", { class: "job-status", role: "status" });
+  #switch;
   #run;
   #stop;
 
   constructor(draft, commands) {
     // The label is a span of its own so that a narrow toolbar can hide it.
-    const quiet = (label, name, onclick) =>
-      button(element("span", {}, label), { icon: name, kind: "ghost", title: label, "aria-label": label, onclick });
+    const quiet = (label, name, onclick, extraClass) =>
+      button(element("span", {}, label), { icon: name, kind: "ghost", class: extraClass, title: label, "aria-label": label, onclick });
+    this.#switch = may("operate")
+      ? element("button", { type: "button", class: "job-switch", title: gettext("Job status"), "aria-haspopup": "menu", onclick: () => commands.status(this.#switch) })
+      : element("span", { class: "job-switch" });
     this.#run = button(gettext("Run"), { icon: "player-play", kind: "primary", onclick: commands.run });
     this.#stop = button(gettext("Stop"), { icon: "player-stop", kind: "danger", hidden: true, onclick: commands.stop });
     this.root = element(
       "header",
       { class: "job-toolbar" },
       this.#name,
+      this.#switch,
       this.#revision,
       this.#status,
       quiet(gettext("Parameters"), "variable", commands.parameters),
-      quiet(gettext("Properties"), "adjustments-horizontal", commands.properties),
-      quiet(gettext("Revisions"), "history", commands.revisions),
-      quiet(gettext("Runs"), "list-details", commands.runs),
+      quiet(gettext("Schedule"), "calendar-time", commands.schedule),
+      quiet(gettext("Alerts"), "bell", commands.alerts),
+      quiet(gettext("Properties"), "adjustments-horizontal", commands.properties, "is-minor"),
+      quiet(gettext("Revisions"), "history", commands.revisions, "is-minor"),
+      quiet(gettext("Runs"), "list-details", commands.runs, "is-minor"),
       may("develop") && button(gettext("Submit"), { icon: "git-commit", onclick: commands.submit }),
       may("operate") && [this.#run, this.#stop],
     );
@@ -55,6 +63,11 @@ export class Toolbar {
     this.#name.textContent = job.name;
     this.#name.title = job.description || job.name;
     this.#revision.textContent = revisionText(job);
+    redraw(this.#switch, job.status, () => {
+      const badge = stateBadge(job.status);
+      if (may("operate")) badge.append(icon("chevron-down"));
+      return [badge];
+    });
     redraw(this.#status, shown, () => [icon(STATUSES[shown].icon), STATUSES[shown].label]);
   }
 }

@@ -3,6 +3,7 @@ import { api, pageUrl } from "../ui/api.js";
 import { element, icon } from "../ui/dom.js";
 import { openMenu } from "../ui/menus.js";
 import { may, space } from "../ui/page.js";
+import { stateBadge } from "../ui/states.js";
 import { Outline } from "./outline.js";
 import * as dialogs from "./tree_dialogs.js";
 import { enableDragging } from "./tree_dragging.js";
@@ -87,6 +88,7 @@ export class Tree {
     const isJob = entry.kind === "job";
     const more = may("develop") && iconButton("dots", gettext("More"));
     if (more) more.tabIndex = -1;
+    const badge = isJob && entry.status !== "offline" ? stateBadge(entry.status) : null;
     return element(
       isJob ? "a" : "div",
       {
@@ -96,7 +98,7 @@ export class Tree {
         tabindex: -1,
         draggable: String(may("develop")),
         style: `--depth: ${depth}`,
-        title: entry.name,
+        title: [entry.name, badge?.textContent].filter(Boolean).join(" · "),
         dataset: { kind: entry.kind, id: entry.id },
         "aria-label": entry.name,
         "aria-level": depth + 1,
@@ -107,6 +109,7 @@ export class Tree {
       icon(isJob ? "sitemap" : "folder"),
       element("span", { class: "text-truncate me-auto" }, entry.name),
       more,
+      badge,
     );
   }
 

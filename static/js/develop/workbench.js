@@ -8,9 +8,10 @@ import { confirmDiscard } from "../ui/unsaved.js";
 import { Canvas } from "./canvas.js";
 import { Draft } from "./draft.js";
 import { Drawer } from "./drawer.js";
-import { propertiesDialog, recentRuns, runLink, runsDialog, submitDialog } from "./job_dialogs.js";
+import { propertiesDialog, recentRuns, runLink, runsDialog } from "./job_dialogs.js";
 import { parametersDialog, runDialog } from "./parameters.js";
 import { revisionsDialog } from "./revisions.js";
+import { Scheduling } from "./scheduling.js";
 import { Toolbar } from "./toolbar.js";
 
 /** One open job: its toolbar, canvas, drawer, and the run shown under the canvas. */
@@ -27,17 +28,21 @@ export class Workbench {
   #bannerVersion = 0;
   #stage = element("div", { class: "workbench-stage" });
 
-  constructor(container, job, types, { onRename }) {
+  constructor(container, job, types, { onListedChange }) {
     const draft = new Draft(job);
     this.#draft = draft;
     this.#types = types;
     this.jobId = job.id;
+    const scheduling = new Scheduling(draft, () => this.#settle());
     this.#toolbar = new Toolbar(draft, {
       parameters: () => parametersDialog(draft),
+      schedule: () => scheduling.edit(),
+      status: (anchor) => scheduling.menu(anchor),
+      alerts: async () => (await import("../alerts/rules_dialog.js")).alertsDialog(draft.job),
       properties: () => propertiesDialog(draft),
       revisions: () => draft.saved().then(() => revisionsDialog(draft)),
       runs: async () => this.#follow(await runsDialog(job.id)),
-      submit: async () => (await this.#settle()) && submitDialog(draft),
+      submit: () => scheduling.submit(),
       run: async () => (await this.#settle()) && this.#follow(await runDialog(draft)),
       stop: () => this.#run.watch.stop(),
     });
@@ -51,10 +56,10 @@ export class Workbench {
       },
     });
 
-    let { name } = job;
+    let listed = job;
     draft.addEventListener("change", () => {
-      if (draft.job.name !== name) onRename(draft.job);
-      name = draft.job.name;
+      if (draft.job.name !== listed.name || draft.job.status !== listed.status) onListedChange(draft.job);
+      listed = draft.job;
       this.#banner.hidden ||= draft.job.version > this.#bannerVersion;
     });
     draft.addEventListener("refused", ({ detail }) => toastError(detail));
@@ -113,8 +118,10 @@ export class Workbench {
     const node = this.#draft.node(key);
     this.#drawer = new Drawer(this.#stage, this.#draft, node, this.#types.get(node.type), () => {
       this.#drawer = null;
+      this.#canvas.stopAvoiding();
       this.#canvas.focus();
     });
+    this.#canvas.avoid(this.#drawer.root, key);
     return this.#drawer;
   }
 

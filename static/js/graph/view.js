@@ -8,6 +8,7 @@ const LEAST_READABLE_SCALE = 0.8;
 // Below this no text can be read, and cards are drawn as blocks of colour.
 const FAR_SCALE = 0.35;
 const MARGIN = 52;
+const GAP = 16;
 
 /**
  * A directed graph of cards that can be panned, zoomed and selected. It knows nothing of what the
@@ -142,6 +143,22 @@ export class GraphView {
     if (readable && this.#graph.graphToLocal(this.#room).containsRect(box)) return;
     if (!readable) this.zoomTo(LEAST_READABLE_SCALE);
     this.#centre(box.getCenter());
+  }
+
+  /** Slide the graph until a card ends before this x of the window. Returns by how much. */
+  keepLeftOf(id, edge) {
+    const cell = this.#graph.getCellById(id);
+    if (!cell) return 0;
+    const { left, right } = this.#graph.localToClient(cell.getBBox());
+    // Where the card cannot fit, its start is shown, which has its name.
+    const needed = Math.max(edge - GAP - right, this.root.getBoundingClientRect().left + GAP - left);
+    const distance = Math.min(0, needed);
+    this.slide(distance);
+    return distance;
+  }
+
+  slide(distance) {
+    this.#graph.translateBy(distance, 0);
   }
 
   /** Where a card lies whose middle is at this point of the window, or of the view by default. */
