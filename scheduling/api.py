@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,6 +18,8 @@ from jobs.api.job_serializers import JobSerializer
 from jobs.models import Job, Status
 from jobs.states import UNFINISHED
 from scheduling import schedules
+from scheduling.listing import ScheduleFilter, schedules_of
+from scheduling.models import Schedule
 from scheduling.specs import ScheduleSpec
 
 SHOWN_TIMES = 5
@@ -35,6 +37,22 @@ class ScheduleSerializer(PreviewSerializer):
     unfinished_runs = serializers.IntegerField()
 
 
+class ListedScheduleSerializer(serializers.Serializer[Schedule]):
+    job = serializers.IntegerField(source="job_id")
+    name = serializers.CharField(source="job.name")
+    owner = serializers.CharField(source="job.owner")
+    status = serializers.ChoiceField(Status.choices, source="job.status")
+    schedule = serializers.DictField(source="spec")
+    summary = serializers.SerializerMethodField()
+    next_time = serializers.DateTimeField(allow_null=True, help_text="Null while it is offline.")
+    last_run = serializers.IntegerField(allow_null=True)
+    last_run_state = serializers.CharField(allow_null=True)
+    unfinished_runs = serializers.IntegerField()
+
+    def get_summary(self, schedule: Schedule) -> str:
+        return say(schedule.parsed.describe())
+
+
 def _preview(spec: ScheduleSpec | None, actor: Actor) -> dict[str, Any]:
     if spec is None:
         return {"summary": None, "cron": [], "next_times": []}
@@ -46,7 +64,16 @@ def _preview(spec: ScheduleSpec | None, actor: Actor) -> dict[str, Any]:
     }
 
 
-class PreviewViewSet(SpaceViewSet):
+class ScheduleViewSet(mixins.ListModelMixin, SpaceViewSet):
+    """The jobs that have a schedule, by name."""
+
+    queryset = Schedule.objects.none()
+    serializer_class = ListedScheduleSerializer
+    filterset_class = ScheduleFilter
+
+    def get_queryset(self) -> QuerySet[Schedule]:
+        return schedules_of(self.actor)
+
     @extend_schema(request=ScheduleSpec, responses=PreviewSerializer)
     @action(["POST"], detail=False)
     def preview(self, request: Request, space: str) -> Response:
@@ -121,7 +148,7 @@ class JobScheduleViewSet(SpaceViewSet):
 
 
 router = SimpleRouter()
-router.register("schedules", PreviewViewSet, "schedules")
+router.register("schedules", ScheduleViewSet, "schedules")
 router.register("jobs", JobScheduleViewSet, "job")
 
 urlpatterns = router.urls

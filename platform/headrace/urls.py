@@ -30,6 +30,7 @@ space_pages = [
     path("", include("headrace.warehouse.urls")),
     path("", include("jobs.urls")),
     path("", include("alerts.urls")),
+    path("", include("scheduling.urls")),
     path("", include("monitoring.urls")),
 ]
 urlpatterns = [
