@@ -38,6 +38,7 @@ def address(actor, api, apply_yaml):
     space = actor.space
     job = space.jobs.get()
     ids = {
+        "alerts": job.alert_rules.create(channel=space.channels.get(), trigger="failed").pk,
         "channels": space.channels.get().pk,
         "deliveries": Delivery.objects.create(space=space, state="sent").pk,
         "develop": job.pk,

@@ -1,0 +1,1 @@
+"""Setting up the alert rules of a job."""
