@@ -100,7 +100,7 @@ def require_code_zero(
         advised = Message("%(advice)s %(refusal)s", advice=meaning.advice, refusal=refusal)
         raise Undelivered(advised, retry=meaning.retry, quiet=meaning.quiet)
     reply.require_success(f"{code}: {words}")
-    raise Undelivered(refusal)
+    raise Undelivered(refusal, retry=True)  # an unknown code may be a passing fault
 
 
 class GroupBot(Transport):

@@ -28,6 +28,7 @@ _APP_ERRORS = {
     230013: chat.Meaning(Message("Make the app available to this person.")),
     230020: chat.throttled(10),
     99991400: chat.throttled(10),
+    99991663: chat.BUSY,  # a fresh token is now and then refused
 }
 
 

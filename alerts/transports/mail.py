@@ -122,6 +122,8 @@ class Email(Transport):
         return mail
 
     def _refusal(self, code: int, words: bytes | str) -> Undelivered:
+        if code < 0:  # what another kind of service says is not shown
+            return Undelivered(Message("%(server)s is not a mail server.", server=self.destination))
         refusal = Message(
             "%(server)s answered with error %(code)s: %(words)s",
             server=self.destination,

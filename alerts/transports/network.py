@@ -1,5 +1,6 @@
 """Limits and failures that HTTP and SMTP have in common."""
 
+import smtplib
 import socket
 import ssl
 import threading
@@ -71,6 +72,8 @@ def unreachable(server: str, error: BaseException, deadline: Deadline) -> Undeli
         message = Message("The host name of %(server)s could not be resolved.", server=server)
     elif isinstance(cause, ConnectionRefusedError):
         message = Message("%(server)s refused the connection.", server=server)
+    elif isinstance(cause, ConnectionError | smtplib.SMTPServerDisconnected):
+        message = Message("%(server)s closed the connection.", server=server)
     else:
         message = Message(
             "The connection to %(server)s failed: %(reason)s",

@@ -10,7 +10,12 @@ from headrace.core.specs import Invalid
 _USER_ID = re.compile(r"[A-Za-z0-9][\w.@-]{0,63}", re.ASCII)
 # User IDs are often staff numbers, so digits alone do not make a mobile number.
 _MOBILE_NUMBER = re.compile(r"1[0-9]{10}|\+[0-9-]{7,20}")
-_ERRORS = {-1: chat.BUSY, 45009: chat.throttled(60), 93000: chat.UNKNOWN_BOT}
+_ERRORS = {
+    -1: chat.BUSY,
+    40058: chat.Meaning(Message("The message is too long for the service.")),
+    45009: chat.throttled(60),
+    93000: chat.UNKNOWN_BOT,
+}
 
 
 class WeCom(chat.GroupBot):

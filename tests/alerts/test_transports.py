@@ -80,6 +80,7 @@ def test_a_wrong_credential_fails_for_good_even_inside_http_200(chat, kind, wron
         ("feishu", (400, {"code": 99991400, "msg": "too frequent"}), True, 10),
         ("feishu", (200, {"code": 0, "tenant_access_token": "a\nb"}), False, 0),
         ("dingtalk", (200, {"errcode": 410100, "errmsg": "send too fast"}), True, 600),
+        ("feishu", (200, {"code": 2200, "msg": "Internal Error"}), True, 0),
         ("dingtalk", (200, {"errcode": -1, "errmsg": "busy"}), True, 0),
         ("dingtalk", (200, "<html>Sign in to this network</html>"), True, 0),
         ("dingtalk", (200, {"errcode": False}), True, 0),
@@ -211,6 +212,12 @@ def test_a_silent_or_trickling_server_is_given_up_on(monkeypatch, kind, start, d
     with trickling(start, drop) as port:
         failure = failure_of(kind, settings_at(kind, port))
     assert (str(failure), failure.retry) == (f"127.0.0.1:{port} did not answer in time.", True)
+
+
+def test_another_service_on_the_mail_port_is_not_quoted():
+    with trickling(b"SSH-2.0-private\r\n", b"") as port:
+        failure = failure_of("email", mail_settings(port))
+    assert str(failure) == f"127.0.0.1:{port} is not a mail server."
 
 
 def test_https_needs_a_trusted_certificate(certificate, monkeypatch):
