@@ -215,3 +215,12 @@ def test_the_apply_command_sends_only_the_variables_that_channels_name(monkeypat
     for name, value in (VARIABLES | {"OTHER": "private"}).items():
         monkeypatch.setenv(name, value)
     assert _variables_in(DOCUMENT) == VARIABLES
+
+
+def test_a_channel_that_a_rule_uses_can_be_renamed_but_not_deleted(api, new_channel):
+    path = f"channels/{new_channel('webhook').pk}/"
+    rules = f"jobs/{api.post('jobs/', {'name': 'daily'}).json()['id']}/alerts/"
+    assert api.post(rules, {"when": "failed", "channel": "webhook"}).status_code == 201
+    assert api.patch(path, {"name": "renamed"}).status_code == 200
+    reply = api.delete(path)
+    assert (reply.status_code, reply.json()["detail"].endswith(": daily.")) == (409, True)

@@ -168,6 +168,14 @@ def test_loopback_is_reached_without_the_proxy(chat, closed_port, monkeypatch):
     assert len(chat.messages) == 1
 
 
+def test_other_hosts_are_reached_through_the_proxy(chat, closed_port, monkeypatch):
+    monkeypatch.setattr("alerts.transports.http._is_local", lambda url: False)
+    monkeypatch.setenv("http_proxy", chat.url)
+    monkeypatch.setenv("no_proxy", "")
+    send("wecom", {"url": f"http://127.0.0.1:{closed_port}/wecom?key={TOKEN}"})
+    assert chat.messages[0].headers["Host"] == f"127.0.0.1:{closed_port}"
+
+
 def settings_at(kind, port):
     return mail_settings(port) if kind == "email" else {"url": f"http://127.0.0.1:{port}/{TOKEN}"}
 

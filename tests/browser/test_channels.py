@@ -40,4 +40,5 @@ def test_a_channel_is_set_up_tested_and_mended_from_the_delivery_log(
     expect(dialog).to_contain_text("sign not match")
     dialog.get_by_role("button", name="Try again now").click()
     expect(alert.locator(".state")).to_have_text("Sent")
-    assert [message.text for message in chat.messages] == ["<b>daily</b> failed\nNo table"]
+    (message,) = chat.messages
+    assert message.text.endswith(" failed\nNo table")

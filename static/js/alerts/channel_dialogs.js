@@ -95,7 +95,7 @@ function channelDialog(kind, channel) {
   }
 
   return openDialog({
-    title: `${channel ? gettext("Edit channel") : gettext("New channel")} · ${kind.label}`,
+    title: [channel ? gettext("Edit channel") : gettext("New channel"), kind.label].join(" · "),
     size: "lg",
     body,
     extras: button(gettext("Send a test"), { icon: "send", onclick: test }),

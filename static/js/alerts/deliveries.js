@@ -2,7 +2,7 @@
 
 import { api, pageUrl } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
-import { element, notice, useStylesheet } from "../ui/dom.js";
+import { button, element, notice, useStylesheet } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { may } from "../ui/page.js";
 import { stateBadge } from "../ui/states.js";
@@ -29,7 +29,7 @@ function facts(delivery) {
     [gettext("Job"), delivery.job && link(`develop/${delivery.job}/`, delivery.job_name)],
     [pgettext("noun", "Run"), delivery.run && link(`runs/${delivery.run}/`, `#${delivery.run}`)],
     [gettext("Created"), formatTime(delivery.created_at)],
-    [gettext("Sent"), delivery.sent_at && formatTime(delivery.sent_at)],
+    [gettext("Sent at"), delivery.sent_at && formatTime(delivery.sent_at)],
     [gettext("Attempts"), String(delivery.attempts)],
     [gettext("Next attempt"), delivery.state === "retrying" && formatTime(delivery.due_at)],
   ];
@@ -45,9 +45,11 @@ function failureList({ failures }) {
 /** Resolves when the dialog is closed. */
 export async function deliveryDialog(id) {
   const [delivery] = await Promise.all([api.get(`deliveries/${id}/`), useStylesheet(STYLESHEET)]);
+  let close;
   async function retry() {
     await api.post(`deliveries/${id}/retry/`);
     toast(gettext("The message is queued again."));
+    close();
   }
   const body = element(
     "div",
@@ -56,6 +58,7 @@ export async function deliveryDialog(id) {
     element("div", { class: "delivery-text" }, element("strong", {}, delivery.subject), element("div", {}, delivery.body)),
     delivery.failures.length ? failureList(delivery) : null,
   );
-  const submit = delivery.can_retry && may("operate") ? retry : undefined;
-  return openDialog({ title: gettext("Delivery"), size: "lg", body, submit, submitLabel: gettext("Try again now") });
+  // Not the dialog's own button, beside which "Cancel" would seem to cancel the message.
+  const extras = delivery.can_retry && may("operate") && button(gettext("Try again now"), { icon: "refresh", kind: "primary", onclick: retry });
+  return openDialog({ title: gettext("Delivery"), size: "lg", body, extras, opened: (_, closeDialog) => (close = closeDialog) });
 }
