@@ -35,6 +35,7 @@ def copy_row(sql, table, count, changed, **values):
     )
     columns = {f'"{name}"': changed.get(name, f'"{name}"').format(**values) for (name,) in names}
     sql(
+        "set session_replication_role = replica; "  # checking the foreign keys would take minutes
         f"insert into {table} ({', '.join(columns)}) select {', '.join(columns.values())} "
         f"from generate_series(1, {count}) n, (select * from {table} limit 1) model order by n"
     )
@@ -76,6 +77,7 @@ def cases(job, runs):
     for query in [
         f"job={job}",
         "state=failed,timed_out",
+        "state=succeeded",
         "state=succeeded&ended=7d",
         f"kind=manual&first={last_week}",
         *(f"sort={key}" for key in ("job", "state", "-date", "-started", "-duration")),

@@ -6,22 +6,22 @@ from typing import Any
 
 import django_filters
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import F, QuerySet, TextChoices
+from django.db.models import Count, F, QuerySet, TextChoices
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
-from jobs.models import Kind, Run
+from jobs.models import Job, Kind, Run
 from jobs.models.runs import TIME_TAKEN
 from jobs.states import FINISHED, RUN_STATES
 
 STATES = [(state.value, state.label) for state in RUN_STATES]
 KINDS = [(kind.value, kind.label) for kind in Kind if kind != Kind.TRIAL]
-# Each order is that of an index of `Run`. The id breaks ties.
+# Each order but that by job is an index of `Run`. The id breaks ties.
 SORTS = {
     "run": (),
-    "job": ("job__name",),
+    "job": (),
     "state": ("state", "finished_at"),
     "date": ("plan_time",),
     "started": ("started_at",),
@@ -130,16 +130,42 @@ class Listing:
 
     def __getitem__(self, page: slice) -> list[Run]:
         start, stop, _step = page.indices(len(self))
-        ids: list[int] = []
-        for runs, size in self._parts():
-            ids += _ids(runs, size, max(start, 0), min(stop, size))
-            start, stop = start - size, stop - size
+        ids = self._by_job(start, stop) if self._key == "job" else self._by_index(start, stop)
         found = self._shown.order_by().in_bulk(ids)
         return [found[pk] for pk in ids if pk in found]
 
     @cached_property
     def _total(self) -> int:
+        if self._key == "job":
+            return sum(self._sizes.values())
         return self._matching.count()
+
+    @cached_property
+    def _sizes(self) -> dict[int, int]:
+        return dict(self._matching.order_by().values_list("job").annotate(size=Count("*")))
+
+    def _by_index(self, start: int, stop: int) -> list[int]:
+        ids: list[int] = []
+        for runs, size in self._parts():
+            ids += _ids(runs, size, max(start, 0), min(stop, size))
+            start, stop = start - size, stop - size
+        return ids
+
+    def _by_job(self, start: int, stop: int) -> list[int]:
+        """No index of runs holds their jobs' names, so whole jobs are skipped by their sizes."""
+        jobs = Job.objects.filter(pk__in=self._sizes).order_by(self._sign + "name")
+        pieces = {}
+        for job in jobs.values_list("pk", flat=True):
+            size = self._sizes[job]
+            if start < size and stop > 0:
+                runs = self._in_order(self._matching.filter(job=job)).values_list("job", "pk")
+                pieces[job] = runs[max(start, 0) : stop]
+            start, stop = start - size, stop - size
+        if not pieces:
+            return []
+        first, *others = pieces.values()
+        rows = sorted(first.union(*others, all=True) if others else first, reverse=bool(self._sign))
+        return [pk for job in pieces for of_job, pk in rows if of_job == job]
 
     def _parts(self) -> Iterator[tuple[QuerySet[Run], int]]:
         fields = SORTS[self._key]

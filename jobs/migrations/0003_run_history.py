@@ -53,4 +53,8 @@ class Migration(migrations.Migration):
             model_name='run',
             index=models.Index(condition=models.Q(('kind', 'trial'), _negated=True), fields=['space', 'log_dropped', 'finished_at'], name='runs_by_age'),
         ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['space', 'job', 'state', 'kind'], name='runs_counted'),
+        ),
     ]

@@ -88,6 +88,8 @@ class Run(models.Model):
                 include=[*_FILTERED_BY[1:], "started_at"],
                 name="runs_by_duration",
             ),
+            # Its keys repeat, so PostgreSQL packs it small, and counts from it quickly.
+            models.Index(fields=["space", "job", "state", "kind"], name="runs_counted"),
             models.Index(
                 fields=["space", "log_dropped", "finished_at"],
                 condition=~Q(kind="trial"),
