@@ -34,7 +34,13 @@ export function statesChart(root) {
   return ({ states, period }) => {
     const slices = Object.entries(states).filter(([, count]) => count);
     const total = slices.reduce((sum, [, count]) => sum + count, 0);
-    const slice = ([state, value]) => ({ value, name: stateLook(state).label, url: stateUrl(state, period), itemStyle: { color: COLOURS[state] } });
+    const slice = ([state, value], index) => ({
+      value,
+      name: stateLook(state).label,
+      url: stateUrl(state, period),
+      itemStyle: { color: COLOURS[state] },
+      label: { show: index === 0 }, // the total, once
+    });
     const label = { position: "center", formatter: formatNumber(total), color: ink, fontSize: 20, fontWeight: 600 };
     chart.setOption({
       ...COMMON,
