@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from jobs.models import Attempt, Run, State
 from tests.browser.develop import BROKEN_CHAIN, CHAIN, confirm, held, press, run_state
+from tests.support import wait_until
 from tests.support.runs import JOB, ended_ago, recorded_run
 
 
@@ -86,3 +87,20 @@ def test_a_runs_page_explains_waits_and_draws_its_timeline(page, actor, apply_ya
     press(page, "Mark as succeeded")
     confirm(page, "Mark as succeeded")
     expect(page.get_by_text("This run was marked as succeeded.")).to_be_visible()
+
+
+def test_a_limit_saved_in_the_settings_has_the_tick_delete_an_old_log(page, actor, apply_yaml):
+    apply_yaml(JOB)
+    run = recorded_run(actor.space.jobs.get(), **ended_ago(days=3))
+    page.goto(f"/s/{actor.space.key}/")
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_label("Days to keep runs").clear()
+    page.get_by_label("Days to keep logs").fill("2")
+    with page.expect_navigation():
+        press(page, "Save")
+    expect(page.get_by_label("Days to keep runs")).to_be_empty()
+
+    wait_until(Run.objects.filter(pk=run.pk, log_dropped=True).exists)
+    page.goto(f"/s/{actor.space.key}/runs/{run.pk}/")
+    page.get_by_role("tab", name="Log").click()
+    expect(page.get_by_role("tabpanel")).to_contain_text("has been deleted")

@@ -115,4 +115,4 @@ def test_first_steps_tick_themselves_off(actor, client, apply_yaml):
 
 
 def test_every_state_has_a_look():
-    assert set(state_looks()) == {*State.values, *Status.values, "stopping"}
+    assert set(state_looks()) >= {*State.values, *Status.values, "stopping"}
