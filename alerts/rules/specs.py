@@ -2,16 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from alerts.models import Rule, Trigger
 from alerts.transports.base import MOST_RECIPIENTS
 from headrace.core.specs import ONE_OR_MORE, Name, Spec
 from jobs.drafts import Minutes
 from jobs.models import Job
-from scheduling.timing import _time_of_day
-
-TimeOfDay = Annotated[str, AfterValidator(_time_of_day)]
+from scheduling.timing import TimeOfDay
 
 # The keys that each condition needs; it takes none of the others.
 CONDITION_KEYS = {

@@ -15,6 +15,7 @@ from jobs.engine import execution, transitions
 from jobs.engine.transitions import Ending
 from jobs.models import Run
 from tests.alert_rules.conftest import duties
+from tests.support.runs import unseen
 
 FAILED = "Job sales failed"
 LONG = "Job sales has run for more than 10 min"
@@ -113,6 +114,7 @@ def test_a_limit_passed_between_two_ticks_is_told_when_the_run_ends(watched, ben
     assert watched.told() == [LONG]
 
 
+@unseen()  # moving time under the real tick would change an event's key
 def test_a_resumed_run_is_timed_afresh(watched, bench, api):
     watched.rule(when="running_long", minutes=10, manual_runs=True)
     watched.rule(when="not_started", minutes=10, manual_runs=True)
@@ -128,6 +130,7 @@ def test_a_resumed_run_is_timed_afresh(watched, bench, api):
     assert watched.told() == [LATE, LONG]
 
 
+@unseen()
 def test_a_late_start_counts_from_the_planned_time_until_a_worker_begins(watched, bench):
     for minutes in (170, 190, 230):
         watched.rule(when="not_started", minutes=minutes, subject=str(minutes))

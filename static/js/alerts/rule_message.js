@@ -12,7 +12,7 @@ export function messageFields(previewPath, rule, context) {
   const body = field({ label: gettext("Text"), name: "body", type: "textarea", rows: 6, value: rule.body, class: "form-control mono" });
   const controls = { subject: subject.control, body: body.control };
   const variables = element("div", { class: "rule-variables", role: "group", "aria-label": gettext("Insert a variable") });
-  const preview = element("output", { class: "rule-preview", "aria-label": gettext("Preview") });
+  const preview = element("output", { class: "rule-preview", "aria-label": pgettext("alert", "Preview") });
   let defaults = { subject: "", body: "" };
   let focused = body.control;
   let latest;
@@ -64,7 +64,7 @@ export function messageFields(previewPath, rule, context) {
   const heading = element(
     "div",
     { class: "rule-heading" },
-    element("span", { class: "form-label" }, gettext("Preview")),
+    element("span", { class: "form-label" }, pgettext("alert", "Preview")),
     button(gettext("Restore the default text"), { small: true, kind: "ghost", icon: "restore", onclick: restore }),
   );
   update();

@@ -13,7 +13,7 @@ export function recipientFields(spaceMembers, rule, firstChannel) {
   function membersField(chosen) {
     const made = field({ label: gettext("Members"), name: "members", type: "select", multiple: true });
     const options = spaceMembers.map((one) => ({ value: one.username, label: one.username, detail: one.email || gettext("no e-mail address") }));
-    members = picker(made.control, { options, value: chosen });
+    members = picker(made.control, { options, value: chosen, placeholder: gettext("Choose members") });
     return made;
   }
 

@@ -53,7 +53,7 @@ class RuleList {
     return element(
       "section",
       {},
-      idle && notice("info", gettext("This job is not online. Rules watch scheduled runs, unless they say otherwise.")),
+      idle && notice("info", gettext("This job is not online, so there are no scheduled runs for its rules to watch.")),
       element("div", { class: "rule-heading" }, element("h3", {}, gettext("Alert rules")), this.#addButton({ small: true })),
       element("ul", { class: "rule-list" }, rules.map((rule) => this.#rule(rule))),
     );
