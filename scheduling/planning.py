@@ -32,6 +32,8 @@ _PILED_UP = Message("An earlier run was unfinished, and the job ignores runs tha
 _BATCH = 250
 # A job that has much to catch up gets this many nodes' worth of runs in a tick.
 _NODES_A_TURN = 200
+# After an outage they all have, and a tick that outlasts a lease would pass for a dead one.
+_NODES_A_BATCH = 1000
 # After this long the tick's other duties get their turn, and the next tick goes on.
 _BUDGET_SECONDS = 1
 
@@ -115,20 +117,21 @@ def _turns(schedules: list[Schedule], now: datetime) -> Iterator[_Turn]:
     earliest = min(schedule.due_at or now for schedule in schedules)
     again = PlannedTime.objects.filter(job__in=jobs, plan_time__gte=earliest)
     taken = set(again.values_list("job", "plan_time"))
+    nodes = min(_NODES_A_TURN, _NODES_A_BATCH // len(schedules))
     for schedule in schedules:
         job = schedule.job_id
-        turn = _turn(schedule, revisions[job], busy_since.get(job), now)
+        turn = _turn(schedule, revisions[job], busy_since.get(job), now, nodes)
         yield replace(turn, runs=[run for run in turn.runs if (job, run.plan_time) not in taken])
 
 
 def _turn(
-    schedule: Schedule, revision: Revision, busy_since: datetime | None, now: datetime
+    schedule: Schedule, revision: Revision, busy_since: datetime | None, now: datetime, nodes: int
 ) -> _Turn:
     assert schedule.due_at is not None
     job, spec = schedule.job, schedule.parsed
     graph = Graph.from_json(revision.snapshot.content)
     times = spec.planned_after(schedule.due_at - INSTANT, job.space.zone)
-    limit = max(1, _NODES_A_TURN // len(graph.nodes))
+    limit = max(1, nodes // len(graph.nodes))
     made: list[Run] = []
     for planned, following in islice(pairwise(chain(times, [None])), limit + 1):
         assert planned is not None

@@ -5,8 +5,10 @@ from datetime import timedelta
 import pytest
 from django.db import connection, connections
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from jobs.models import Run
+from scheduling import planning
 from scheduling.models import PlannedTime, Schedule
 from scheduling.planning import plan_due_runs
 from tests.scheduling.planner import Planned, at
@@ -35,6 +37,9 @@ def test_going_online_makes_up_for_no_earlier_time(bench, api):
 def test_times_that_pass_while_offline_are_not_caught_up(bench):
     job = Planned(bench, HOURLY).do("online").do("offline")
     assert job.tick("01 05:00").history == []
+    job.set_schedule("0 0 1 1 *", valid_from="2020-01-01")
+    before = timezone.now()
+    assert job.do("online").due_at > before
 
 
 def test_missed_times_run_oldest_first(bench):
@@ -69,6 +74,14 @@ def test_a_long_outage_is_caught_up_in_turns_that_hold_up_no_other_job(bench):
     assert 0 < len(behind.runs) < 481
     behind.tick("01 08:00").tick("01 08:00")
     assert [run.state for run in behind.runs] == ["ignored"] * 480 + ["running"]
+
+
+def test_jobs_that_catch_up_together_share_what_a_tick_may_make(bench, monkeypatch):
+    monkeypatch.setattr(planning, "_NODES_A_BATCH", 6)
+    jobs = [Planned(bench, HOURLY, name=f"job {number}").do("online") for number in range(3)]
+    for made in (2, 4, 5):
+        jobs[0].tick("01 04:00")
+        assert [len(job.runs) for job in jobs] == [made] * 3
 
 
 def test_a_job_goes_offline_after_its_last_day(bench):
