@@ -22,6 +22,7 @@ from jobs.engine.tick import alone
 from jobs.models import Run
 from jobs.states import State, Status
 from scheduling.models import PlannedTime, Schedule
+from scheduling.specs import INSTANT
 
 _BATCH = 250
 _DAY = timedelta(days=1)
@@ -88,8 +89,8 @@ def _last_owed(schedule: Schedule, since: datetime, deadline: datetime) -> datet
     """The last planned time between the two for which the scheduler has yet to make a run."""
     if schedule.due_at is None or schedule.due_at >= deadline:
         return None
-    start = max(since, schedule.due_at) - timedelta(microseconds=1)
-    times = schedule.parsed.times_after(start, schedule.job.space.zone)
+    start = max(since, schedule.due_at) - INSTANT
+    times = schedule.parsed.planned_after(start, schedule.job.space.zone)
     return next(iter(deque(takewhile(lambda one: one < deadline, times), maxlen=1)), None)
 
 

@@ -91,6 +91,17 @@ def test_each_deadline_of_an_outage_is_told_though_no_run_was_made(watched, rule
     assert all(one.body.startswith("The scheduler had not made its run.") for one in deliveries)
 
 
+def test_no_run_is_owed_after_the_schedule_s_last_day(watched, rule):
+    watched.go_online(3)
+    schedule = Schedule.objects.filter(job=watched.job["id"])
+    with transaction.atomic():
+        ended = schedule.get().spec | {"valid_until": f"{watched.ago(5 * 24):%F}"}
+        schedule.update(spec=ended, due_at=watched.ago(3 * 24))
+        watched.reach_deadline()
+        notice_missed_deadlines()
+    assert watched.told() == []
+
+
 def test_the_deadline_follows_the_space_s_zone_and_the_rule_s_switch(watched, api, actor):
     rule = watched.rule(when="not_finished", by="9:30")
     api.patch(f"/api/v1/spaces/{actor.space.key}/", {"time_zone": "Europe/Berlin"})
