@@ -34,6 +34,7 @@ from headrace.spaces.models import User
 from jobs import drafts
 from jobs.graphs import no_such_node
 from jobs.models import Job
+from jobs.states import ACTIVE
 
 MAX_RULES = 20
 
@@ -92,6 +93,9 @@ def save(actor: Actor, old: Rule, spec: RuleSpec) -> Rule:
         timed = rule.enabled and rule.by
         zone = actor.space.zone
         rule.next_deadline = deadline_after(rule.armed_at, rule.by, zone) if timed else None
+    if old.pk and (_watch(rule), rule.node_key) != (_watch(old), old.node_key):
+        # What was told of a run under the old condition would pass for telling the new one.
+        rule.events.filter(tell_at=None, run__state__in=ACTIVE).delete()
     rule.save()
     if members is not None:
         rule.members.set(members)

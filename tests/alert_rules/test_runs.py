@@ -104,6 +104,23 @@ def test_a_long_run_is_told_once_while_it_goes_on(watched, bench):
     assert watched.told() == [LONG]
 
 
+def test_a_rule_that_has_told_of_a_run_tells_again_under_a_new_condition(watched, bench, api):
+    rule = watched.rule(when="running_long", minutes=10)
+    watched.scheduled_run()
+    attempt = bench.claim()
+    watched.let_pass(11)
+    assert watched.told() == [LONG]
+    for minutes in (5, 20):
+        api.patch(rule, {"minutes": minutes})
+        assert watched.told() == [LONG]
+    watched.let_pass(10)
+    longer = LONG.replace("10", "20")
+    assert watched.told() == [LONG, longer]
+    api.patch(rule, {"when": "failed"})
+    bench.fail(attempt)
+    assert watched.told() == [LONG, longer, FAILED]
+
+
 def test_a_limit_passed_between_two_ticks_is_told_when_the_run_ends(watched, bench):
     watched.rule(when="running_long", minutes=10)
     run = watched.scheduled_run()
