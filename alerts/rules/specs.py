@@ -6,7 +6,8 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from alerts.models import Rule, Trigger
 from alerts.transports.base import MOST_RECIPIENTS
-from headrace.core.specs import ONE_OR_MORE, Name, Spec
+from headrace.core.messages import Message
+from headrace.core.specs import ONE_OR_MORE, Invalid, Name, Spec
 from jobs.drafts import Minutes
 from jobs.models import Job
 from scheduling.timing import TimeOfDay
@@ -25,6 +26,13 @@ _EMPTY_IF_NULL = BeforeValidator(lambda given: "" if given is None else given)
 Names = Annotated[list[str], Field(max_length=MOST_RECIPIENTS), ONE_OR_MORE]
 
 
+def _not_swallowed(given: object) -> object:
+    """YAML reads a bare > as the start of a block of text, which is then empty."""
+    if given == "":
+        raise Invalid(Message("Choose =, < or >. In YAML, put > in quotes."))
+    return given
+
+
 class RuleChange(Spec):
     """What is left out stays as it is. A new `when` drops the keys of the old one."""
 
@@ -32,7 +40,7 @@ class RuleChange(Spec):
     by: TimeOfDay | None = Field(None, description="For not_finished, in the space's zone.")
     minutes: Minutes | None = Field(None, description="For running_long and not_started.")
     node: Name | None = Field(None, description="For row_count: the node's name in the draft.")
-    comparison: Literal["=", "<", ">"] | None = None
+    comparison: Annotated[Literal["=", "<", ">"], BeforeValidator(_not_swallowed)] | None = None
     rows: int | None = Field(None, ge=0, le=10**15)
     manual_runs: bool = Field(False, description="Also watch runs that were started by hand.")
     channel: Name | None = None

@@ -23,6 +23,7 @@ REFUSALS = [
     ({"minutes": 5}, "minutes", "not apply"),
     (ROW_COUNT | {"node": "lode"}, "node", "lode"),
     (ROW_COUNT | {"comparison": "<"}, "rows", "below 0"),
+    (ROW_COUNT | {"comparison": yaml_text.read(">\n").data}, "comparison", "in quotes"),
     ({"channel": "pigeon"}, "channel", "pigeon"),
     ({"addresses": []}, "addresses", ""),
     ({"addresses": [ADDRESS, "nobody"]}, "addresses.1", ""),

@@ -57,6 +57,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
         ("a: 1\nb:\xa02\nc: 3", "plain space after", 2),
         ("a: 1\nday: [yyyyMMdd]-1D", "in quotes", 2),
         ("params: {day: {yyyy-MM-dd}+2D}", "in quotes", 1),
+        ("a: 1\ncron: */5 * * * *", "in quotes", 2),
+        ("cron:\n  - 0 1 * * *\n  - * * * * *", "in quotes", 3),
         ("a: *missing", "no anchor", 1),
         ("a: " + "[" * 40 + "]" * 40, "nested too deeply", 1),
         (LAUGHS, "at most", 18),

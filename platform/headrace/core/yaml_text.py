@@ -21,6 +21,7 @@ _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _PARAMETER = re.compile(r"\s+#\{")
 _CUT_AT_PARAMETER = Message("YAML takes #{ after a space for a comment. Put this text in quotes.")
 _NEEDS_QUOTES = Message("Text is expected here. In YAML, put it in quotes.")
+_LEADING_STAR = Message("YAML takes a leading * for an alias. Put this text in quotes.")
 _FULL_WIDTH_COLON = Message("Write a plain colon and a space after a key, not the full-width ：.")
 
 
@@ -168,6 +169,8 @@ def _malformed(text: str, error: yaml.MarkedYAMLError) -> Refused:
     # The parser's own text quotes the line, which may hold a password.
     lines = _LINE_BREAK.split(text)
     marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
+    if error.context == "while scanning an alias":  # as a cron line such as */5 * * * * begins
+        return Refused(_LEADING_STAR, line=marks[0] + 1)
     for number in marks:
         line = lines[number] if number < len(lines) else ""
         if re.match(r" *[\t\u3000\xa0]", line):
