@@ -1,7 +1,12 @@
+from typing import Any
+
 from django.contrib import admin
 from django.http import HttpRequest
 
+from headrace.spaces import permissions
 from headrace.spaces.admin import ReadOnlyAdmin
+from headrace.spaces.models import Space
+from jobs import rights
 from jobs.models import Group, Job, NodeRun, Queue, Revision, Run, Worker
 
 
@@ -11,6 +16,13 @@ class QueueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Queue | None = None) -> list[str]:
         return ["name"] if obj and obj.name == Queue.DEFAULT else []
+
+    def save_model(self, request: HttpRequest, obj: Queue, form: Any, change: bool) -> None:
+        obj.save()
+        for space in Space.objects.all() if change else ():
+            permissions.rename(
+                space, rights.QUEUE.key, form.initial.get("name", obj.name), obj.name
+            )
 
 
 @admin.register(Worker)

@@ -8,10 +8,11 @@ from django.db.models.functions import Length
 
 from headrace.core.errors import Conflict, Refused
 from headrace.core.messages import Message
+from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import User
 from headrace.spaces.registry import Link
-from jobs import drafts
+from jobs import drafts, rights
 from jobs.engine import retention
 from jobs.models import Job
 from jobs.states import UNFINISHED, Status
@@ -35,7 +36,7 @@ def search(actor: Actor, words: str, limit: int) -> Iterator[Link]:
 
 def delete_job(actor: Actor, job: Job) -> None:
     """With its revisions and the history of its runs."""
-    actor.require(Action.DEVELOP)
+    rights.require(actor, Action.DEVELOP, job)
     with drafts.locked(job) as current:
         if current.status == Status.ONLINE:
             raise Conflict(Message("%(job)s is online. Take it offline first.", job=job))
@@ -43,6 +44,7 @@ def delete_job(actor: Actor, job: Job) -> None:
             raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
         digests = list(job.revisions.values_list("snapshot_id", flat=True))
         retention.forget_runs(job.runs.all())
+        permissions.forget(actor.space, rights.JOB.key, current.name)
         job.delete()
         retention.forget_snapshots(digests)
 
@@ -58,6 +60,7 @@ def hand_over(actor: Actor, successor: User | None, **_: Any) -> None:
         )
         raise Refused(message, at="successor")
     if successor:
+        rights.pass_on(jobs.filter(run_as=actor.user), actor, successor)
         for duty in ("owner", "run_as"):
             jobs.filter(**{duty: actor.user}).update(**{duty: successor}, version=F("version") + 1)
         unfinished = actor.space.runs.filter(run_as=actor.user, state__in=UNFINISHED)

@@ -7,10 +7,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from headrace.core.errors import HeadraceError, Refused
+from headrace.core.errors import Forbidden, HeadraceError, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Spec, parse
 from headrace.spaces.access import Actor
+from headrace.spaces.models import Role
 from jobs import parameters
 from jobs.graphs import Graph, Node
 from jobs.node_types import Scope, Use, node_type_named
@@ -51,6 +52,8 @@ def configured(node: Node, given: object, earlier: Node | None, scope: Scope) ->
 def uses(node: Node, scope: Scope) -> set[Use]:
     if node.config is None:
         return set()
+    # What a node uses does not depend on who asks.
+    scope = replace(scope, actor=replace(scope.actor, role=Role.OWNER))
     with naming(node):
         return set(node_type_named(node.type).uses(load(node), scope))
 
@@ -78,7 +81,8 @@ def naming(node: Node) -> Iterator[None]:
     try:
         yield
     except HeadraceError as error:
-        raise Refused(of_node(node.name, error.message)) from None
+        kind = Forbidden if isinstance(error, Forbidden) else Refused
+        raise kind(of_node(node.name, error.message)) from None
 
 
 def of_node(name: str, problem: Message) -> Message:

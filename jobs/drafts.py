@@ -14,10 +14,11 @@ from pydantic import BeforeValidator, Field
 from headrace.core.errors import Conflict, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Description, Name, Spec, parse
+from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.members import developer_named
 from headrace.spaces.uniqueness import unique
-from jobs import configs, graphs, groups, references
+from jobs import configs, graphs, groups, references, rights
 from jobs.graphs import Graph, Node
 from jobs.models import Job, Priority, Queue
 from jobs.node_types import Scope, node_type_named
@@ -123,7 +124,7 @@ def copy_nodes(actor: Actor, job: Job, copy: NodeCopy) -> Job:
     for node in graph.nodes[-len(new_keys) :]:
         with configs.naming(node):
             parse(NodeSpec, {"name": node.name, "type": node.type})  # the name may be too long now
-    return save(actor, job, graph)
+    return save(actor, job, graph, copying=True)
 
 
 def require_current(actor: Actor, job: Job, version: int) -> None:
@@ -137,13 +138,17 @@ def require_current(actor: Actor, job: Job, version: int) -> None:
         )
 
 
-def save(actor: Actor, job: Job, graph: Graph, **fields: Any) -> Job:
+def save(actor: Actor, job: Job, graph: Graph, *, copying: bool = False, **fields: Any) -> Job:
     """Store the graph and fields, unless someone else has saved since `job` was read."""
     old = job.graph
     fields = {name: value for name, value in fields.items() if value != getattr(job, name)}
     if job.version and not fields and graph.digest == old.digest:
         return job
+    rights.require(actor, Action.DEVELOP, job)
     uses = references.changed_uses(old, graph, configs.scope_of(actor, graph.params))
+    if not copying:
+        changed = [node for node in graph.nodes if node.key in uses]
+        rights.require_for_change(actor, job, graph, changed, fields)
     with locked(job) as current:
         require_current(actor, current, job.version)
         fields |= {
@@ -154,6 +159,7 @@ def save(actor: Actor, job: Job, graph: Graph, **fields: Any) -> Job:
         }
         with unique(_name_taken(fields.get("name", job.name))):
             Job.objects.filter(pk=job.pk).update(**fields)
+        permissions.rename(actor.space, rights.JOB.key, job.name, fields.get("name", job.name))
         references.record(job, uses)
     job.refresh_from_db()
     return job

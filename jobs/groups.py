@@ -16,6 +16,7 @@ from headrace.core.specs import Invalid, Name, Spec
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Space
 from headrace.spaces.uniqueness import unique
+from jobs import rights
 from jobs.models import Group, Job
 
 SEPARATOR = "/"
@@ -110,6 +111,7 @@ def move_group(actor: Actor, group: Group, move: GroupMove) -> None:
 
 @transaction.atomic
 def move_job(actor: Actor, job: Job, move: JobMove) -> None:
+    rights.require(actor, Action.DEVELOP, job)
     _lock_tree(actor, job)
     job.group = find_group(actor, move.group, at="group")
     job.position = _make_room(actor.space.jobs.filter(group=job.group), move.before)

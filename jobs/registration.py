@@ -1,10 +1,17 @@
 """How jobs plug into the apps below them."""
 
-from headrace.spaces import registry, signals
-from jobs import catalogue, documents, references
+from django.db.models.signals import post_delete
+
+from headrace.spaces import permissions, registry, signals
+from jobs import catalogue, documents, references, rights
+from jobs.models import Queue
 
 registry.sections.extend(documents.SECTIONS)
 registry.searchers.insert(0, catalogue.search)
 registry.usage_finders.append(references.jobs_using)
 registry.dependant_finders.append(references.online_jobs_using)
+registry.need_finders.append(rights.needs)
+permissions.register(rights.QUEUE)
+permissions.register(rights.JOB)
+post_delete.connect(rights.forget_queue, Queue)
 signals.duties_ending.connect(catalogue.hand_over)

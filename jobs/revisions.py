@@ -3,7 +3,7 @@
 from headrace.core import yaml_text
 from headrace.core.specs import Description, Spec
 from headrace.spaces.access import Action, Actor
-from jobs import configs, drafts, references
+from jobs import configs, drafts, references, rights
 from jobs.documents import graph_entry
 from jobs.graphs import Graph
 from jobs.models import Job, Revision, Snapshot
@@ -15,9 +15,9 @@ class Submission(Spec):
 
 def submit(actor: Actor, job: Job, submission: Submission) -> tuple[Revision, bool]:
     """Return the revision that equals the draft, and whether it is a new one."""
-    actor.require(Action.DEVELOP)
+    rights.require(actor, Action.DEVELOP, job)
     graph = job.graph
-    configs.check_all(graph, configs.scope_of(actor, graph.params))
+    configs.check_all(graph, configs.scope_of(rights.checked_user(actor, job, graph), graph.params))
     with drafts.locked(job) as current:
         drafts.require_current(actor, current, job.version)
         latest = job.revisions.first()

@@ -15,7 +15,7 @@ from headrace.core.errors import Conflict, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.spaces.access import Action, Actor
-from jobs import configs, drafts, parameters, signals
+from jobs import configs, drafts, parameters, rights, signals
 from jobs.engine import admission, transitions
 from jobs.graphs import Graph, Node, no_such_node
 from jobs.models import Job, Kind, Run, Snapshot
@@ -50,7 +50,7 @@ def runs_and_own_trials(actor: Actor) -> QuerySet[Run]:
 
 
 def run_now(actor: Actor, job: Job, request: RunRequest) -> Run:
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, job)
     _require_known(request.params, job.graph)
     run = Run(kind=Kind.MANUAL)
     return _queue(run, actor, job, job.graph, _planned(actor, request), request.params)
@@ -95,7 +95,7 @@ def resume(actor: Actor, run: Run, how: Repetition) -> None:
 
 
 def mark_succeeded(actor: Actor, run: Run) -> None:
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, run.job)
     if run.kind == Kind.TRIAL:
         raise Conflict(Message("A trial cannot be marked as succeeded."))
     with drafts.locked(run.job), transitions.locked(run.pk) as current:
@@ -105,6 +105,8 @@ def mark_succeeded(actor: Actor, run: Run) -> None:
 
 def stop(actor: Actor, run: Run) -> None:
     actor.require(Action.OPERATE)
+    if run.kind != Kind.TRIAL:
+        rights.require(actor, Action.OPERATE, run.job)
     transitions.stop(run.pk, actor.user)
     if run.queue_id:
         admission.admit(run.queue_id)
@@ -112,7 +114,7 @@ def stop(actor: Actor, run: Run) -> None:
 
 def stop_all(actor: Actor, job: Job) -> list[int]:
     """Newest first, or the end of one run would start the next."""
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, job)
     stopped = []
     for run in visible_runs(actor).filter(job=job, state__in=UNFINISHED).order_by("-id"):
         with suppress(Conflict):  # it has finished by itself meanwhile
@@ -131,7 +133,7 @@ def follow_policy(run: Run, job: Job) -> None:
 
 def _to_repeat(actor: Actor, run: Run, how: Repetition) -> tuple[Graph, int | None]:
     """The graph, and its revision's number unless it is a draft."""
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, run.job)
     if run.kind == Kind.TRIAL:
         raise Conflict(Message("A trial cannot be repeated. Start a new one."))
     if not run.finished:
@@ -183,8 +185,12 @@ def _planned(actor: Actor, when: parameters.When) -> datetime:
 def _values(
     actor: Actor, graph: Graph, plan_time: datetime, overrides: Mapping[str, str]
 ) -> dict[str, str]:
+    planned = plan_time.astimezone(actor.space.zone)
     sources = {name: overrides.get(name, source) for name, source in graph.params.items()}
-    return parameters.texts(sources, plan_time.astimezone(actor.space.zone))
+    values = parameters.texts(sources, planned)
+    if overrides:
+        rights.require_overrides(actor, graph, parameters.texts(graph.params, planned), values)
+    return values
 
 
 def _require_known(overrides: Mapping[str, str], graph: Graph) -> None:

@@ -11,7 +11,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Space
-from jobs import drafts, revisions, runs
+from jobs import drafts, revisions, rights, runs
 from jobs.engine import transitions
 from jobs.models import Job, Kind, State, Status
 from scheduling.models import Schedule
@@ -35,6 +35,7 @@ def set_schedule(actor: Actor, job: Job, spec: ScheduleSpec) -> None:
         stored = spec.model_dump(mode="json", exclude_none=True)
         if stored == schedule.spec:
             return
+        rights.require(actor, Action.DEVELOP, current)
         schedule.spec = stored
         if current.status != Status.OFFLINE:
             _require_times_to_come(actor, spec)
@@ -43,7 +44,7 @@ def set_schedule(actor: Actor, job: Job, spec: ScheduleSpec) -> None:
 
 
 def remove_schedule(actor: Actor, job: Job) -> None:
-    actor.require(Action.DEVELOP)
+    rights.require(actor, Action.DEVELOP, job)
     with drafts.locked(job) as current:
         if current.status != Status.OFFLINE:
             raise Conflict(Message("Take %(job)s offline before removing its schedule.", job=job))
@@ -52,13 +53,15 @@ def remove_schedule(actor: Actor, job: Job) -> None:
 
 def go_online(actor: Actor, job: Job, submission: revisions.Submission) -> None:
     """An operator may do this too, as long as there is nothing to submit."""
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, job)
     _usable_schedule(actor, job)  # before submitting, so that a refusal changes nothing
     if actor.can(Action.DEVELOP):
         revisions.submit(actor, job, submission)
     elif not revisions.is_submitted(job):
         message = Message("%(job)s has changes that a developer must submit first.", job=job)
         raise Conflict(message)
+    else:
+        rights.checked_user(actor, job, job.graph)
     with drafts.locked(job) as current:
         schedule = _usable_schedule(actor, job)
         if current.status == Status.OFFLINE:
@@ -68,7 +71,7 @@ def go_online(actor: Actor, job: Job, submission: revisions.Submission) -> None:
 
 
 def go_offline(actor: Actor, job: Job, how: GoingOffline) -> None:
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, job)
     with drafts.locked(job):
         Schedule.objects.filter(job=job).update(due_at=None)
         _set_status(job, Status.OFFLINE)
@@ -120,7 +123,7 @@ def _require_times_to_come(actor: Actor, spec: ScheduleSpec) -> None:
 
 
 def _switch(actor: Actor, job: Job, status: Status) -> None:
-    actor.require(Action.OPERATE)
+    rights.require(actor, Action.OPERATE, job)
     with drafts.locked(job) as current:
         if current.status == Status.OFFLINE:
             raise Conflict(Message("%(job)s is offline. Put it online first.", job=job))

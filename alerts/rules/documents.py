@@ -9,6 +9,7 @@ from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import parse
 from headrace.spaces.access import Actor
+from jobs import rights
 from jobs.documents import Part
 from jobs.models import Job
 
@@ -21,6 +22,8 @@ def _apply(actor: Actor, job: Job, data: Any) -> None:
         raise Refused(Message("A list is expected here."))
     entries = data or []
     services.require_room(len(entries))
+    if not rights.may_operate(actor, job) and entries == list(map(_entry, services.rules_of(job))):
+        return  # an export repeats the jobs of others
     with services.editing(actor, job) as current:
         unmatched = list(services.locked_rules_of(current))
         for index, entry in enumerate(entries):
@@ -44,10 +47,13 @@ def _export(actor: Actor) -> dict[int, list[dict[str, Any]]]:
     rules = Rule.objects.filter(job__space=actor.space)
     exported: dict[int, list[dict[str, Any]]] = {}
     for rule in rules.prefetch_related("job", "channel", "members"):
-        entry = entry_of(rule, rule.job)
-        given = {key: value for key, value in entry.items() if value != _DEFAULTS[key]}
-        exported.setdefault(rule.job_id, []).append(given)
+        exported.setdefault(rule.job_id, []).append(_entry(rule))
     return exported
+
+
+def _entry(rule: Rule) -> dict[str, Any]:
+    entry = entry_of(rule, rule.job)
+    return {key: value for key, value in entry.items() if value != _DEFAULTS[key]}
 
 
 PART = Part("alerts", _apply, _export)

@@ -31,7 +31,7 @@ from headrace.core.specs import parse
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.language import say
 from headrace.spaces.models import User
-from jobs import drafts
+from jobs import drafts, rights
 from jobs.graphs import no_such_node
 from jobs.models import Job
 from jobs.states import ACTIVE
@@ -50,7 +50,7 @@ def locked_rules_of(job: Job) -> QuerySet[Rule]:
 
 @contextmanager
 def editing(actor: Actor, job: Job) -> Iterator[Job]:
-    actor.require(Action.DEVELOP)
+    rights.require(actor, Action.DEVELOP, job)
     with drafts.locked(job) as current:
         yield current
 

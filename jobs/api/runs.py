@@ -18,7 +18,7 @@ from headrace.core.specs import Spec, parse
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.downloads import csv_download, download
 from headrace.spaces.language import say_stored
-from jobs import bulk, history, node_waits, runs
+from jobs import bulk, history, node_waits, rights, runs
 from jobs.api.run_serializers import (
     BulkSerializer,
     RejectedRowSerializer,
@@ -157,9 +157,11 @@ class RunViewSet(mixins.RetrieveModelMixin, SpaceViewSet):
         return Response(BulkSerializer({"results": outcomes}).data)
 
     def _rejections(self) -> QuerySet[RejectedRow]:
-        rows = RejectedRow.objects.filter(node__run=self.get_object())
+        run = self.get_object()
         key = parse(OfNode, {"node": self.request.query_params.get("node") or None}).node
-        rows = rows.filter(node__key=str(key)) if key else rows
+        nodes = run.nodes.filter(key=str(key)) if key else run.nodes.all()
+        rows = RejectedRow.objects.filter(node__in=nodes)
+        rights.require_rows_of(self.actor, run, rows.values_list("node__key", flat=True))
         return rows.select_related("node").defer("node__outputs")
 
 

@@ -12,17 +12,16 @@ from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, close_old_connections, connections
 
 from headrace.core.cancellation import Cancellation, Cancelled
-from headrace.core.errors import Forbidden, HeadraceError
+from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
-from headrace.spaces.access import Action, Actor, find_actor
 from headrace.warehouse import gates
 from headrace.warehouse.errors import GateClosed, WarehouseUnavailable
-from jobs import configs
+from jobs import configs, rights
 from jobs.context import NodeContext, Trial
 from jobs.engine import admission, transitions
 from jobs.engine.reporting import BufferedReporter
 from jobs.engine.transitions import Ending
-from jobs.models import Attempt, Kind, Run, Worker
+from jobs.models import Attempt, Kind, Worker
 from jobs.node_types import node_type_named
 from jobs.states import State
 
@@ -78,7 +77,7 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
         if _must_stop(attempt):
             raise Cancelled
         context = NodeContext(
-            actor=_actor(run),
+            actor=rights.running_as(run.run_as, run.space),
             params=run.params,
             trial=Trial(run.full_trial) if run.kind == Kind.TRIAL else None,
             cancellation=cancellation,
@@ -87,6 +86,7 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
         )
         started = time.monotonic()
         reporter.log(Message("Started as %(user)s.", user=context.actor.user))
+        rights.require_to_execute(context.actor, run, node)
         result = node_type_named(node.type).run(configs.load(node), context)
         seconds = f"{time.monotonic() - started:.2f}"
         reporter.log(Message("Succeeded in %(seconds)s s.", seconds=seconds))
@@ -103,18 +103,6 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
         # Losing the metadata database is no fault of the node's.
         state = State.LOST if isinstance(error, OperationalError | InterfaceError) else State.FAILED
         return Ending(state, error=Message("Unexpected error: %(reason)s", reason=reason))
-
-
-def _actor(run: Run) -> Actor:
-    actor = find_actor(run.run_as_id, run.space.key)
-    if actor is None:
-        message = Message(
-            "The job runs as %(user)s, who is no longer an active member of this space.",
-            user=run.run_as,
-        )
-        raise Forbidden(message)
-    actor.require(Action.DEVELOP)
-    return actor
 
 
 def _must_stop(attempt: Attempt) -> bool:

@@ -93,7 +93,7 @@ def claim(worker: Worker, pid: int) -> Attempt | None:
     """Take the pool's best due attempt. It decides no join, so it needs no lock on the run."""
     attempt = (
         Attempt.objects.select_for_update(of=["self"], no_key=True, skip_locked=True)
-        .select_related("node__run__space")
+        .select_related("node__run__space", "node__run__run_as")
         .filter(state=State.QUEUED, pool=worker.pool, due_at__lte=Now())
         .order_by(Priority.order("node__run__priority"), "due_at")
         .first()

@@ -10,6 +10,7 @@ from headrace.core.specs import Spec
 from headrace.warehouse.models import Table
 from headrace.warehouse.names import TableName, schema_of
 from headrace.warehouse.sessions import Session
+from headrace.warehouse.sharing import RESOURCE_KIND as SHARED_KIND
 from headrace.warehouse.sql.catalogue import own_tables, require_shared
 from headrace.warehouse.sql.checks import check_syntax
 from headrace.warehouse.sql.execution import Outcome, execute
@@ -43,9 +44,8 @@ class Sql(NodeType[SqlConfig]):
         with inside("script"):
             script = read_script(config.script, scope.params, scope.actor.space.key)
         return [
-            Use(RESOURCE_KIND, str(table.name), table.writes)
+            Use(SHARED_KIND if table.other_space else RESOURCE_KIND, str(table), table.writes)
             for table in script.tables
-            if table.other_space is None
         ]
 
     def check(self, config: SqlConfig, scope: Scope) -> None:

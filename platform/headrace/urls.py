@@ -12,6 +12,7 @@ space_api = [
     path("", include("headrace.spaces.api.space_urls")),
     path("", include("headrace.sources.api")),
     path("", include("headrace.warehouse.api")),
+    path("", include("headrace.warehouse.sharing_api")),
     path("", include("headrace.warehouse.sql.api")),
     path("", include("jobs.api.urls")),
     path("", include("nodes.table_import.api")),

@@ -141,5 +141,5 @@ def test_a_superuser_makes_spaces_but_sees_no_other(api, actor, outsider):
     actor.user.save()
     for bad in ({"key": "pg_x"}, {"key": "空间"}, {"key": actor.space.key}, {"time_zone": "Paris"}):
         assert api.post("/api/v1/spaces/", new | bad).json()["problems"][0]["place"] in bad
-    assert api.post("/api/v1/spaces/", new).json() == new | {"role": "owner"}
+    assert api.post("/api/v1/spaces/", new).json().items() >= (new | {"role": "owner"}).items()
     assert api.get(f"/api/v1/spaces/{outsider.space.key}/").status_code == 404

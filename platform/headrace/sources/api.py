@@ -42,6 +42,9 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
             return Source.objects.none()
         return services.visible_sources(self.actor)
 
+    def get_object(self) -> Source:
+        return services.source_or_404(self.actor, self.kwargs["pk"])
+
     @extend_schema(request=SourceSpec)
     def create(self, request: Request, **_: Any) -> Response:
         """Register a source. Its server need not be reachable."""

@@ -11,7 +11,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import Description, Invalid, Name, Spec, parse
 from headrace.sources.addresses import write_url
 from headrace.sources.models import Source
-from headrace.sources.services import create_source, update_source, visible_sources
+from headrace.sources.services import create_source, source_where, update_source, visible_sources
 from headrace.sources.specs import SourceSpec, Url, Word
 from headrace.spaces.access import Actor
 
@@ -36,7 +36,7 @@ class SourceEntry(Spec):
 
 def apply_source(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
     entry = parse(SourceEntry, data)
-    stored = visible_sources(actor).filter(name=entry.name).first()
+    stored = source_where(actor, name=entry.name)
     password = environment.get(entry.password_env) if entry.password_env else None
     unsent = entry.password_env is not None and password is None
     try:

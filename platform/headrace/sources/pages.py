@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.views.generic import TemplateView
 
 from headrace.sources import services
@@ -33,7 +32,7 @@ class SourceDetail(SpacePage, TemplateView):
     section = "data"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        source = get_object_or_404(services.visible_sources(self.actor), pk=kwargs["pk"])
+        source = services.source_or_404(self.actor, kwargs["pk"])
         return super().get_context_data(**kwargs) | {
             "source": source,
             "source_data": SourceSerializer(source).data,

@@ -5,24 +5,49 @@ import difflib
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.http import Http404
 
 from headrace.core.errors import Conflict, Forbidden, Refused
 from headrace.core.messages import Message
 from headrace.sources.connections import set_connection
 from headrace.sources.models import Source
 from headrace.sources.specs import ConnectionSpec, SourceChanges, SourceSpec
-from headrace.spaces import registry
+from headrace.spaces import permissions, registry
 from headrace.spaces.access import Action, Actor
-from headrace.spaces.models import Resource
+from headrace.spaces.models import Resource, Right
 from headrace.spaces.uniqueness import unique
 from headrace.transfer.connectors import Connector
 
 RESOURCE_KIND = "source"
+KIND = permissions.Kind(
+    key=RESOURCE_KIND,
+    section="sources",
+    noun=Message("source"),
+    label=Message("Sources"),
+    switch="resource_permissions",
+    rights=[Right.USE],
+    objects=lambda space: space.sources.all(),
+)
 
 
 def visible_sources(actor: Actor) -> QuerySet[Source]:
-    actor.require(Action.VIEW)
-    return Source.objects.filter(space=actor.space).select_related("space")
+    sources = actor.space.sources.select_related("space")
+    if permissions.restricts(actor, RESOURCE_KIND):
+        return sources.filter(name__in=permissions.granted(actor, RESOURCE_KIND))
+    return sources
+
+
+def source_where(actor: Actor, **lookup: object) -> Source | None:
+    """One that is closed to the actor is refused as such, rather than not found."""
+    if source := actor.space.sources.filter(**lookup).first():
+        permissions.require(actor, RESOURCE_KIND, source.name)
+    return source
+
+
+def source_or_404(actor: Actor, pk: object) -> Source:
+    if source := source_where(actor, pk=pk):
+        return source
+    raise Http404
 
 
 def search_sources(actor: Actor, words: str, limit: int) -> list[registry.Link]:
@@ -36,10 +61,10 @@ def search_sources(actor: Actor, words: str, limit: int) -> list[registry.Link]:
 
 
 def find_source(actor: Actor, name: str) -> Source:
-    sources = visible_sources(actor)
-    if source := sources.filter(name=name).first():
+    if source := source_where(actor, name=name):
         return source
-    if close := difflib.get_close_matches(name, sources.values_list("name", flat=True), n=1):
+    known = visible_sources(actor).values_list("name", flat=True)
+    if close := difflib.get_close_matches(name, known, n=1):
         raise Refused(
             Message(
                 "There is no source %(name)s. Did you mean %(close)s?", name=name, close=close[0]
@@ -48,9 +73,12 @@ def find_source(actor: Actor, name: str) -> Source:
     raise Refused(Message("There is no source %(name)s.", name=name))
 
 
+@transaction.atomic
 def create_source(actor: Actor, spec: SourceSpec) -> Source:
     actor.require(Action.DEVELOP)
-    return _save(Source(space=actor.space), spec)
+    source = _save(Source(space=actor.space), spec)
+    permissions.give_to_creator(actor, RESOURCE_KIND, source.name)
+    return source
 
 
 @transaction.atomic
@@ -62,7 +90,10 @@ def update_source(actor: Actor, source: Source, changes: SourceChanges) -> Sourc
             Message("This source cannot be renamed while jobs use it: %(jobs)s.", jobs=jobs),
             at="name",
         )
-    return _save(source, changes)
+    name_before = source.name
+    _save(source, changes)
+    permissions.rename(actor.space, RESOURCE_KIND, name_before, source.name)
+    return source
 
 
 @transaction.atomic
@@ -73,6 +104,7 @@ def delete_source(actor: Actor, source: Source) -> None:
         raise Conflict(
             Message("This source cannot be deleted while jobs use it: %(jobs)s.", jobs=jobs)
         )
+    permissions.forget(actor.space, RESOURCE_KIND, source.name)
     source.delete()
 
 

@@ -12,7 +12,7 @@ from headrace.core.errors import Refused
 from headrace.core.specs import parse
 from headrace.spaces import members, services
 from headrace.spaces.language import say
-from headrace.spaces.models import Membership, Role, Space, Token, User
+from headrace.spaces.models import Grant, Membership, Role, Space, Token, User
 
 admin.site.register(User, UserAdmin)
 
@@ -86,3 +86,11 @@ class TokenAdmin(ReadOnlyAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return admin.ModelAdmin.has_delete_permission(self, request, obj)
+
+
+@admin.register(Grant)
+class GrantAdmin(ReadOnlyAdmin):
+    list_display = ["user", "resource__space", "resource", "right", "granted_by", "created_at"]
+    list_filter = ["resource__space", "resource__kind"]
+    list_select_related = ["user", "resource__space", "granted_by"]
+    search_fields = ["user__username", "resource__name"]

@@ -12,7 +12,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import parse, unknown_key
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Space
-from headrace.spaces.registry import Change, Section, sections
+from headrace.spaces.registry import Change, Section, ordered_sections, sections
 from headrace.spaces.services import Settings, SpaceChange, change_space
 
 FORMAT_KEY = "headrace"
@@ -24,7 +24,7 @@ def export(actor: Actor) -> str:
     exported: dict[str, Any] = {
         SETTINGS: Settings.of(actor.space).model_dump(exclude_defaults=True)
     }
-    exported |= {section.key: section.export(actor) for section in sections}
+    exported |= {section.key: section.export(actor) for section in ordered_sections()}
     return yaml_text.write({FORMAT_KEY: FORMAT} | {k: v for k, v in exported.items() if v})
 
 
@@ -42,7 +42,7 @@ def apply(actor: Actor, text: str, environment: Mapping[str, str], dry_run: bool
             changes = _apply_settings(actor, entries[SETTINGS]) if entries.get(SETTINGS) else []
             changes += [
                 change
-                for section in sections
+                for section in ordered_sections()
                 if entries.get(section.key)
                 for change in _apply_section(actor, section, entries[section.key], environment)
             ]
@@ -97,7 +97,7 @@ def _apply_section(
                 raise Refused(Message("%(name)s is listed twice.", name=name), at="name")
             names[name] = None
     after = _contents(actor, section)
-    return [_change(section, name, before.get(name), after[name]) for name in names]
+    return [_change(section, name, before.get(name), after.get(name)) for name in names]
 
 
 class _Content(NamedTuple):
@@ -111,8 +111,10 @@ def _contents(actor: Actor, section: Section) -> dict[str, _Content]:
     return {entry["name"]: _Content(entry, secrets.get(entry["name"])) for entry in entries}
 
 
-def _change(section: Section, name: str, before: _Content | None, after: _Content) -> Change:
+def _change(section: Section, name: str, before: _Content | None, after: _Content | None) -> Change:
     if before == after:
         return Change(section.key, name, "unchanged")
-    diff = yaml_text.diff(before.entry if before else None, after.entry)
+    diff = yaml_text.diff(
+        before.entry if before else None, after.entry if after else {"name": name}
+    )
     return Change(section.key, name, "updated" if before else "created", diff)

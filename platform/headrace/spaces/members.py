@@ -10,7 +10,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import Name, Spec
 from headrace.spaces import accounts, tokens
 from headrace.spaces.access import Action, Actor
-from headrace.spaces.models import Membership, Role, Space, Token, User
+from headrace.spaces.models import Grant, Membership, Role, Space, Token, User
 from headrace.spaces.signals import duties_ending, member_removed, role_granted
 from headrace.spaces.uniqueness import unique
 
@@ -86,6 +86,7 @@ def remove_member(actor: Actor, membership: Membership, hand_over: HandOver) -> 
     member = _release(actor, membership, stays_owner=False)
     _hand_over(actor, member, hand_over, leaving=True)
     Token.objects.filter(user=member.user, space=member.space).delete()
+    Grant.objects.filter(user=member.user, resource__space=member.space).delete()
     membership.delete()
     member_removed.send(Membership, actor=member)
 

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 KEEP_RUNS_DAYS, KEEP_LOGS_DAYS = 400, 90
 
@@ -45,6 +46,8 @@ class Space(models.Model):
         _("days to keep logs"), null=True, blank=True, default=KEEP_LOGS_DAYS
     )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    business_permissions = models.BooleanField(_("business permissions"), default=False)
+    resource_permissions = models.BooleanField(_("resource permissions"), default=False)
 
     class Meta:
         ordering = ["name"]
@@ -127,3 +130,31 @@ class Resource(models.Model):
     @classmethod
     def named(cls, space: Space, kind: str, name: str) -> "Resource":
         return cls.objects.get_or_create(space=space, kind=kind, name=name)[0]
+
+
+class Right(models.TextChoices):
+    READ = "read", pgettext_lazy("right", "Read")
+    WRITE = "write", pgettext_lazy("right", "Read and write")
+    USE = "use", pgettext_lazy("right", "Use")
+    OPERATE = "operate", pgettext_lazy("right", "Operate")
+
+
+class Grant(models.Model):
+    """A member's permission on a resource."""
+
+    user = models.ForeignKey(User, models.CASCADE, "grants", verbose_name=_("user"), db_index=False)
+    resource = models.ForeignKey(Resource, models.CASCADE, "grants", verbose_name=_("resource"))
+    right = models.CharField(_("permission"), max_length=16, choices=Right)
+    granted_by = models.ForeignKey(
+        User, models.SET_NULL, "+", null=True, verbose_name=_("granted by")
+    )
+    created_at = models.DateTimeField(_("granted"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["user__username", "resource__kind", "resource__name"]
+        constraints = [models.UniqueConstraint("user", "resource", name="one_right_on_a_resource")]
+        verbose_name = _("permission")
+        verbose_name_plural = _("permissions")
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.right} {self.resource}"

@@ -3,12 +3,15 @@
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django.views.generic import View
 from django.views.generic.base import ContextMixin
 
+from headrace.core.errors import Forbidden
 from headrace.spaces.access import Actor, actor_or_404
+from headrace.spaces.language import say
 
 
 class SpacePage(ContextMixin, View):
@@ -22,7 +25,10 @@ class SpacePage(ContextMixin, View):
             return redirect_to_login(request.get_full_path())
         self.actor = actor_or_404(request.user, kwargs["space"])
         timezone.activate(self.actor.space.zone)
-        return super().dispatch(request, *args, **kwargs)
+        try:
+            return super().dispatch(request, *args, **kwargs)
+        except Forbidden as refusal:
+            raise PermissionDenied(say(refusal.message)) from None
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from headrace.spaces.access import Actor
-from headrace.spaces.models import Resource
+from headrace.spaces.models import Resource, Right, Space
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,23 @@ class Section:
     returns the object's name. It runs in a transaction on every database, which a dry run or a
     later refusal rolls back. `export` gives every entry, each with a `name`, in a stable order
     and without defaults. `secrets` gives, by name, a value that changes when a secret does,
-    since an export leaves those out.
+    since an export leaves those out. A `last` section comes after those of higher apps too.
     """
 
     key: str
     apply: Callable[[Actor, Any, Mapping[str, str]], str]
     export: Callable[[Actor], list[dict[str, Any]]]
     secrets: Callable[[Actor], Mapping[str, str]] = lambda actor: {}
+    last: bool = False
+
+
+class Need(NamedTuple):
+    """A right that the user with this id has, or should have, on a resource."""
+
+    user: int
+    kind: str
+    name: str
+    right: Right
 
 
 sections: list[Section] = []
@@ -54,6 +64,13 @@ usage_finders: list[Callable[[Resource], Iterable[Link]]] = []
 
 # Each names what uses a resource unattended, and so must not be broken even by force.
 dependant_finders: list[Callable[[Resource], Iterable[str]]] = []
+
+# Each gives the rights without which something in the space would stop working.
+need_finders: list[Callable[[Space], Iterable[Need]]] = []
+
+
+def ordered_sections() -> list[Section]:
+    return sorted(sections, key=lambda section: section.last)
 
 
 def search(actor: Actor, words: str, limit: int = 10) -> list[Link]:

@@ -14,7 +14,7 @@ from headrace.core.specs import Invalid, Name, Spec
 from headrace.spaces import members
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import KEEP_LOGS_DAYS, KEEP_RUNS_DAYS, Role, Space, User
-from headrace.spaces.signals import space_created, zone_changed
+from headrace.spaces.signals import business_permissions_switched, space_created, zone_changed
 from headrace.spaces.uniqueness import unique
 
 
@@ -52,6 +52,8 @@ class Settings(Spec):
 
     keep_runs_days: Days | None = Field(KEEP_RUNS_DAYS, description="Null is for ever.")
     keep_logs_days: Days | None = Field(KEEP_LOGS_DAYS, description="Null is as long as the run.")
+    business_permissions: bool = Field(False, description="Members need grants on tables.")
+    resource_permissions: bool = Field(False, description="And on sources, queues and jobs.")
 
     @staticmethod
     def of(space: Space) -> "Settings":
@@ -83,7 +85,9 @@ def create_space(owner: User, spec: SpaceSpec) -> Space:
 @transaction.atomic
 def change_space(actor: Actor, change: SpaceChange) -> Space:
     actor.require(Action.ADMINISTER)
-    space, zone_before = actor.space, actor.space.time_zone
+    space = actor.space
+    space.refresh_from_db(from_queryset=Space.objects.select_for_update(no_key=True))
+    zone_before, confined_before = space.time_zone, space.business_permissions
     space.name = change.name or space.name
     space.time_zone = change.time_zone or space.time_zone
     settings = change.model_fields_set & Settings.model_fields.keys()
@@ -93,6 +97,8 @@ def change_space(actor: Actor, change: SpaceChange) -> Space:
         space.save(update_fields=["name", "time_zone", *settings])
     if space.time_zone != zone_before:
         zone_changed.send(Space, space=space)
+    if space.business_permissions != confined_before:
+        business_permissions_switched.send(Space, space=space)
     return space
 
 

@@ -18,3 +18,9 @@ duties_ending = Signal()
 
 # actor: Actor, the member who has left
 member_removed = Signal()
+
+# space: Space, whose row is locked. Its grants or shares have changed.
+grants_changed = Signal()
+
+# space: Space, whose row is locked. Its business permissions were switched on or off.
+business_permissions_switched = Signal()

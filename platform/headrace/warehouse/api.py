@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django_filters import CharFilter, ChoiceFilter, FilterSet
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from pydantic import Field
 from rest_framework import mixins, status
 from rest_framework.decorators import action
@@ -39,6 +39,11 @@ class TableFilter(FilterSet):  # type: ignore[misc]
         return tables.matching(queryset, words)
 
 
+@extend_schema_view(
+    list=extend_schema(
+        parameters=[OpenApiParameter("writable", bool, description="Only those you may write.")]
+    )
+)
 class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
     queryset = Table.objects.none()
     serializer_class = serializers.TableSerializer
@@ -47,7 +52,11 @@ class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSe
     def get_queryset(self) -> QuerySet[Table]:
         if getattr(self, "swagger_fake_view", False):
             return tables.with_full_name(Table.objects.none())
-        return tables.tables_of(self.actor)
+        writable = self.request.query_params.get("writable") in ("true", "1")
+        return tables.tables_of(self.actor, writes=writable)
+
+    def get_object(self) -> Table:
+        return tables.table_or_404(self.actor, self.kwargs["pk"])
 
     @extend_schema(request=NewTable)
     def create(self, request: Request, **_: Any) -> Response:

@@ -26,7 +26,7 @@ from headrace.warehouse.specs import (
     TableSpec,
     TypeName,
 )
-from headrace.warehouse.tables import tables_of
+from headrace.warehouse.tables import table_where, tables_of
 
 
 class ColumnEntry(Spec):
@@ -57,7 +57,7 @@ def apply(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
     entry = parse(TableEntry, data)
     journal.recover(actor.space)
     name = TableName.parse(entry.name)
-    table = tables_of(actor).filter(layer=name.layer, name=name.table).first()
+    table = table_where(actor, layer=name.layer, name=name.table)
     definition = _merged(actor, table, entry)
     try:
         if table is None:

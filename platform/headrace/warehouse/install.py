@@ -7,8 +7,9 @@ from pathlib import Path
 from django.db import connection as metadata
 from psycopg import sql
 
+from headrace.core.errors import Conflict
 from headrace.spaces.models import Space
-from headrace.warehouse import journal, roles
+from headrace.warehouse import journal, privileges, roles
 from headrace.warehouse.owner import Connection, as_owner, take_turns
 
 logger = logging.getLogger(__name__)
@@ -34,8 +35,17 @@ def install() -> None:
     with as_owner() as connection:
         take_turns(connection, "install")
         _install_system_schema(connection)
-    for space in Space.objects.all():
+    spaces = list(Space.objects.all())
+    for space in spaces:
         journal.recover(space)
+        roles.prepare_space(space)
+    for space in spaces:  # a share needs the other space's roles
+        try:
+            privileges.align_everything(space)
+        except Conflict as busy:
+            logger.warning(
+                "The privileges of space %s were not brought up to date: %s", space, busy
+            )
 
 
 def _install_system_schema(connection: Connection) -> None:

@@ -87,3 +87,25 @@ class Table(models.Model):
     @property
     def indexes(self) -> tuple[Index, ...]:
         return tuple(Index(tuple(one["columns"]), one["unique"]) for one in self.stored_indexes)
+
+
+class Share(models.Model):
+    """Every member of `space` may read the table in SQL."""
+
+    table = models.ForeignKey(
+        Table, models.CASCADE, "shares", verbose_name=_("table"), db_index=False
+    )
+    space = models.ForeignKey(Space, models.CASCADE, "+", verbose_name=_("shared with"))
+    shared_by = models.ForeignKey(
+        User, models.SET_NULL, "+", null=True, verbose_name=_("shared by")
+    )
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["table__layer", "table__name", "space__key"]
+        constraints = [models.UniqueConstraint("table", "space", name="one_share_for_a_space")]
+        verbose_name = _("shared table")
+        verbose_name_plural = _("shared tables")
+
+    def __str__(self) -> str:
+        return f"{self.table} → {self.space}"

@@ -8,6 +8,7 @@ from headrace.core.messages import Message
 
 LAYERS = ("stg", "ods", "dwd", "dws", "ads", "dim", "mdm")
 MASTER_DATA = "mdm"
+RESOURCE_KIND = "table"
 MAX_IDENTIFIER_BYTES = 63
 
 
@@ -45,6 +46,11 @@ class TableName:
 
 def schema_of(space: Keyed, layer: str) -> str:
     return f"{space.key}_{layer}"
+
+
+def whole_layer(layer: str) -> str:
+    """What a grant names to hold for every table of the layer, present and future."""
+    return f"{layer}.*"
 
 
 def check_length(identifier: str) -> None:

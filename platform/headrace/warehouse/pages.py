@@ -1,13 +1,12 @@
 from typing import Any
 
 from django.db.models import Count, QuerySet
-from django.shortcuts import get_object_or_404
 from django.views.generic import TemplateView
 
 from headrace.spaces.pages import SpacePage
 from headrace.spaces.views.lists import ListPage
 from headrace.warehouse.models import LAYER_LABELS, Table
-from headrace.warehouse.tables import tables_of, users_of
+from headrace.warehouse.tables import table_or_404, tables_of, users_of
 
 
 class TableList(ListPage):
@@ -35,5 +34,5 @@ class TableDetail(SpacePage, TemplateView):
     section = "data"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        table = get_object_or_404(tables_of(self.actor), pk=kwargs["pk"])
+        table = table_or_404(self.actor, kwargs["pk"])
         return super().get_context_data(**kwargs) | {"table": table, "users": users_of(table)}

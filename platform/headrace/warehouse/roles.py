@@ -1,7 +1,8 @@
 """The database roles that members work as.
 
 Every member has a login that only reads, used for queries and trials. A member who may develop
-has a second one that also writes. Both get their rights from two groups of the space.
+has a second one that also writes. Both get the right to all tables from two groups of the space,
+unless business permissions confine the member to what `privileges` gives their logins.
 """
 
 import base64
@@ -16,9 +17,10 @@ from psycopg import sql
 
 from headrace.core.errors import Forbidden
 from headrace.core.messages import Message
+from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
-from headrace.spaces.models import Installation, Membership, Space
-from headrace.warehouse.names import LAYERS, schema_of
+from headrace.spaces.models import Installation, Space
+from headrace.warehouse.names import LAYERS, RESOURCE_KIND, schema_of
 from headrace.warehouse.owner import Connection, as_owner, take_turns
 
 
@@ -29,6 +31,11 @@ def _prefix() -> str:
 
 def all_members() -> str:
     return f"{_prefix()}_members"
+
+
+def everyone(space: Space) -> str:
+    """May enter the space's schemas, and read what is shared with it."""
+    return f"{_prefix()}_{space.key}_everyone"
 
 
 def readers(space: Space) -> str:
@@ -43,6 +50,11 @@ def login_of(actor: Actor, *, writes: bool) -> str:
     return f"{_prefix()}_{actor.space.key}_u{actor.user.pk}_{'rw' if writes else 'ro'}"
 
 
+def grantee_pattern() -> str:
+    """Matches the roles whose privileges follow from grants and shares."""
+    return f"^{_prefix()}_.+_(everyone|u[0-9]+_r[ow])$"
+
+
 def password_of(login: str) -> str:
     return salted_hmac("headrace.warehouse.login", login, algorithm="sha256").hexdigest()
 
@@ -50,12 +62,13 @@ def password_of(login: str) -> str:
 def prepare_space(space: Space) -> None:
     with as_owner() as connection:
         take_turns(connection, readers(space))
-        create_role(connection, readers(space), within=all_members())
+        create_role(connection, everyone(space), within=all_members())
+        create_role(connection, readers(space), within=everyone(space))
         create_role(connection, writers(space), within=readers(space))
         for layer in LAYERS:
             connection.execute(
                 sql.SQL("CREATE SCHEMA IF NOT EXISTS {0}; GRANT USAGE ON SCHEMA {0} TO {1}").format(
-                    sql.Identifier(schema_of(space, layer)), sql.Identifier(readers(space))
+                    sql.Identifier(schema_of(space, layer)), sql.Identifier(everyone(space))
                 )
             )
 
@@ -65,9 +78,9 @@ def admit(actor: Actor) -> None:
     reading, writing = login_of(actor, writes=False), login_of(actor, writes=True)
     with as_owner() as connection:
         take_turns(connection, reading)
-        _set_up_login(connection, reading, readers(actor.space))
+        _set_up_login(connection, actor, reading, readers(actor.space))
         if actor.can(Action.DEVELOP):
-            _set_up_login(connection, writing, writers(actor.space))
+            _set_up_login(connection, actor, writing, writers(actor.space))
         else:
             _drop_login(connection, writing)
 
@@ -82,9 +95,9 @@ def expel(actor: Actor) -> None:
 @transaction.atomic
 def repair(actor: Actor) -> Actor:
     """Bring the logins in line with the membership as it is now, and return that."""
-    # The lock waits for a removal that has dropped the logins but not yet committed.
-    memberships = Membership.objects.select_for_update(no_key=True, of=["self"])
-    membership = memberships.filter(space=actor.space, user=actor.user).first()
+    # The lock waits for a change that has reached the logins but has not yet committed.
+    space = Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
+    membership = space.memberships.filter(user=actor.user).first()
     if membership is None:
         message = Message(
             "%(user)s is no longer a member of space %(space)s.", user=actor.user, space=actor.space
@@ -103,8 +116,11 @@ def create_role(connection: Connection, name: str, within: str | None = None) ->
         connection.execute(sql.SQL("GRANT {} TO {}").format(sql.Identifier(within), role))
 
 
-def _set_up_login(connection: Connection, login: str, group: str) -> None:
-    create_role(connection, login, within=group)
+def _set_up_login(connection: Connection, actor: Actor, login: str, group: str) -> None:
+    create_role(connection, login, within=everyone(actor.space))
+    confined = permissions.restricts(actor, RESOURCE_KIND)
+    membership = sql.SQL("REVOKE {} FROM {}" if confined else "GRANT {} TO {}")
+    connection.execute(membership.format(sql.Identifier(group), sql.Identifier(login)))
     # Being a member of the role is what lets the platform end its sessions.
     connection.execute(
         sql.SQL(

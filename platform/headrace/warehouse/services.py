@@ -8,11 +8,12 @@ from django.db import transaction
 
 from headrace.core.errors import Conflict, Refused
 from headrace.core.messages import Message
+from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.uniqueness import unique
-from headrace.warehouse import ddl, journal
+from headrace.warehouse import ddl, journal, privileges, sharing
 from headrace.warehouse.models import Table
-from headrace.warehouse.names import MASTER_DATA, TableName
+from headrace.warehouse.names import MASTER_DATA, RESOURCE_KIND, TableName
 from headrace.warehouse.owner import Connection, as_owner
 from headrace.warehouse.specs import (
     ColumnChange,
@@ -34,6 +35,8 @@ def create_table(actor: Actor, spec: TableSpec) -> Table:
         _define(table, spec)
         _save(actor, table)
         ddl.create(connection, table)
+        permissions.give_to_creator(actor, RESOURCE_KIND, table.qualified_name)
+        privileges.align_table(table)
         journal.note(connection, table)
     return table
 
@@ -53,6 +56,7 @@ def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
         columns_stay = kept == {column.name: column.name for column in old.columns}
         if columns_stay and journal.fields_of(new) == journal.fields_of(old):
             return old
+        _require_write(actor, old)
         if _is_destructive(old, new, kept):
             _refuse_if_depended_on(old)
         if new.qualified_name != old.qualified_name and not change.force:
@@ -60,6 +64,10 @@ def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
         new.version += 1
         _save(actor, new)
         ddl.alter(connection, old, new, kept)
+        if new.qualified_name != old.qualified_name:
+            permissions.rename(actor.space, RESOURCE_KIND, old.qualified_name, new.qualified_name)
+            permissions.give_to_creator(actor, RESOURCE_KIND, new.qualified_name)
+            privileges.align_table(new)
         journal.note(connection, new)
     return new
 
@@ -67,13 +75,18 @@ def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
 def drop_table(actor: Actor, table: Table, removal: Removal) -> None:
     with _changing(actor) as connection:
         table = _current(actor, table)
+        _require_write(actor, table)
         _refuse_if_depended_on(table)
         if not removal.force:
             _refuse_if_used(table)
         ddl.drop(connection, table)
         table.version += 1
         journal.note(connection, table, dropped=True)
+        permissions.forget(actor.space, RESOURCE_KIND, table.qualified_name)
+        was_shared = table.shares.exists()
         table.delete()
+        if was_shared:
+            privileges.align_space(actor.space)
 
 
 @contextmanager
@@ -92,6 +105,10 @@ def _current(actor: Actor, table: Table) -> Table:
     if current is None:
         raise Conflict(Message("There is no table %(name)s.", name=table))
     return current
+
+
+def _require_write(actor: Actor, table: Table) -> None:
+    permissions.require(actor, RESOURCE_KIND, table.qualified_name, writes=True)
 
 
 def _define(table: Table, spec: TableSpec) -> None:
@@ -203,6 +220,14 @@ def _refuse_if_depended_on(table: Table) -> None:
             "Take them offline or freeze them first: %(jobs)s.",
             table=table,
             jobs=_some(names),
+        )
+        raise Conflict(message)
+    if spaces := sharing.spaces_depending_on(table):
+        message = Message(
+            "This would break online jobs of spaces that %(table)s is shared with. "
+            "Stop sharing it first: %(spaces)s.",
+            table=table,
+            spaces=_some([space.name for space in spaces]),
         )
         raise Conflict(message)
 

@@ -5,21 +5,55 @@ from collections.abc import Iterator
 
 from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Concat
+from django.http import Http404
 from django.utils.translation import gettext
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.spaces import registry
+from headrace.spaces import permissions, registry
 from headrace.spaces.access import Actor
-from headrace.spaces.models import Resource
+from headrace.spaces.models import Resource, Right
+from headrace.warehouse import names
 from headrace.warehouse.models import Table
-from headrace.warehouse.names import TableName
+from headrace.warehouse.names import LAYERS, TableName, whole_layer
 
-RESOURCE_KIND = "table"
+RESOURCE_KIND = names.RESOURCE_KIND
+KIND = permissions.Kind(
+    key=RESOURCE_KIND,
+    section="tables",
+    noun=Message("table"),
+    label=Message("Tables"),
+    switch="business_permissions",
+    rights=[Right.READ, Right.WRITE],
+    objects=lambda space: with_full_name(space.tables.all()),
+    name_field="full_name",
+    wholes=[whole_layer(layer) for layer in LAYERS],
+    within=lambda name: [whole_layer(name.partition(".")[0])],
+)
 
 
-def tables_of(actor: Actor) -> QuerySet[Table]:
-    return with_full_name(actor.space.tables.all())
+def tables_of(actor: Actor, *, writes: bool = False) -> QuerySet[Table]:
+    """Those that the actor may read, or write."""
+    tables = with_full_name(actor.space.tables.all())
+    if not permissions.restricts(actor, RESOURCE_KIND):
+        return tables
+    granted = permissions.granted(actor, RESOURCE_KIND, writes=writes)
+    wholes = set(granted.filter(resource__name__in=KIND.wholes))
+    layers = [layer for layer in LAYERS if whole_layer(layer) in wholes]
+    return tables.filter(Q(layer__in=layers) | Q(full_name__in=granted))
+
+
+def table_where(actor: Actor, **lookup: object) -> Table | None:
+    """One that is closed to the actor is refused as such, rather than not found."""
+    if table := actor.space.tables.filter(**lookup).first():
+        permissions.require(actor, RESOURCE_KIND, table.qualified_name)
+    return table
+
+
+def table_or_404(actor: Actor, pk: object) -> Table:
+    if table := table_where(actor, pk=pk):
+        return table
+    raise Http404
 
 
 def with_full_name(tables: QuerySet[Table]) -> QuerySet[Table]:
@@ -29,7 +63,7 @@ def with_full_name(tables: QuerySet[Table]) -> QuerySet[Table]:
 
 def find_table(actor: Actor, name: str) -> Table:
     wanted = TableName.parse(name)
-    if table := tables_of(actor).filter(layer=wanted.layer, name=wanted.table).first():
+    if table := table_where(actor, layer=wanted.layer, name=wanted.table):
         return table
     known = [str(TableName(*row)) for row in tables_of(actor).values_list("layer", "name")]
     if close := difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7):

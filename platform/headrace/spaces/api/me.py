@@ -111,6 +111,8 @@ class SpaceSerializer(serializers.Serializer[Any]):
     time_zone = serializers.CharField(source="space.time_zone")
     keep_runs_days = serializers.IntegerField(source="space.keep_runs_days", allow_null=True)
     keep_logs_days = serializers.IntegerField(source="space.keep_logs_days", allow_null=True)
+    business_permissions = serializers.BooleanField(source="space.business_permissions")
+    resource_permissions = serializers.BooleanField(source="space.resource_permissions")
     role = serializers.CharField()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from headrace.core.errors import Problem, Refused
+from headrace.core.errors import Forbidden, Problem, Refused
 from headrace.core.messages import Message
 from headrace.spaces.access import Actor
 from headrace.warehouse.models import Table
@@ -18,7 +18,7 @@ _MAY_READ = """
 
 
 def own_tables(actor: Actor, references: Iterable[Reference]) -> dict[TableName, Table]:
-    """The space's own tables among them. Refuses those that are missing, each at its line."""
+    """The space's own tables among them. Refuses missing and closed ones, each at its line."""
     lines = {one.name: one.line for one in references if one.other_space is None}
     candidates = tables_of(actor).filter(name__in=[name.table for name in lines])
     known = {TableName(table.layer, table.name): table for table in candidates}
@@ -26,7 +26,7 @@ def own_tables(actor: Actor, references: Iterable[Reference]) -> dict[TableName,
     for name in [name for name in lines if name not in known][:MAX_PROBLEMS]:
         try:
             known[name] = find_table(actor, str(name))
-        except Refused as refusal:
+        except (Refused, Forbidden) as refusal:
             problems.append(Problem(refusal.problems[0].message, line=lines[name]))
     if problems:
         raise Refused.for_all(problems)

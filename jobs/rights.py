@@ -1,0 +1,188 @@
+"""The permissions that a job needs: of whoever works on it, and of the user it runs as.
+
+Node types take part only by declaring what they use.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from headrace.core.errors import Forbidden, HeadraceError, inside
+from headrace.core.messages import Message
+from headrace.spaces import permissions
+from headrace.spaces.access import Action, Actor, find_actor
+from headrace.spaces.models import Right, Space, User
+from headrace.spaces.registry import Need
+from jobs import configs
+from jobs.graphs import Graph, Node
+from jobs.models import Job, Queue, Reference, Run
+from jobs.node_types import Scope, Use
+
+JOB = permissions.Kind(
+    key="job",
+    section="jobs",
+    noun=Message("job"),
+    label=Message("Jobs"),
+    switch="resource_permissions",
+    rights=[Right.OPERATE],
+    objects=lambda space: space.jobs.all(),
+)
+QUEUE = permissions.Kind(
+    key="queue",
+    section="queues",
+    noun=Message("queue"),
+    label=Message("Queues"),
+    switch="resource_permissions",
+    rights=[Right.USE],
+    objects=lambda space: Queue.objects.exclude(name=Queue.DEFAULT),
+)
+
+
+def may_operate(actor: Actor, job: Job) -> bool:
+    return job.owner_id == actor.user.pk or permissions.allows(actor, JOB.key, job.name)
+
+
+def require(actor: Actor, action: Action, job: Job) -> None:
+    """Its owner needs no grant to operate a job."""
+    actor.require(action)
+    if job.owner_id != actor.user.pk:
+        permissions.require(actor, JOB.key, job.name)
+
+
+def queues_of(actor: Actor) -> QuerySet[Queue]:
+    if not permissions.restricts(actor, QUEUE.key):
+        return Queue.objects.all()
+    granted = permissions.granted(actor, QUEUE.key)
+    return Queue.objects.filter(Q(name=Queue.DEFAULT) | Q(name__in=granted))
+
+
+def require_queue(actor: Actor, queue: Queue) -> None:
+    if queue.name != Queue.DEFAULT:
+        permissions.require(actor, QUEUE.key, queue.name)
+
+
+def forget_queue(instance: Queue, **_: Any) -> None:
+    for space in Space.objects.filter(resources__kind=QUEUE.key, resources__name=instance.name):
+        permissions.forget(space, QUEUE.key, instance.name)
+
+
+def running_as(user: User, space: Space) -> Actor:
+    actor = find_actor(user.pk, space.key)
+    if actor is None:
+        message = Message(
+            "The job runs as %(user)s, who is no longer an active member of this space.", user=user
+        )
+        raise Forbidden(message)
+    actor.require(Action.DEVELOP)
+    return actor
+
+
+def is_restricted(actor: Actor) -> bool:
+    return any(permissions.restricts(actor, kind) for kind in permissions.kinds)
+
+
+def is_in_force(space: Space) -> bool:
+    return space.business_permissions or space.resource_permissions
+
+
+def require_uses(actor: Actor, uses: Iterable[Use]) -> None:
+    for use in sorted(uses, key=lambda use: (use.kind, use.name, use.writes)):
+        permissions.require(actor, use.kind, use.name, writes=use.writes)
+
+
+def require_nodes(actor: Actor, nodes: Iterable[Node], params: Mapping[str, str]) -> None:
+    """`params` holds each parameter's value, since a table may be named after one."""
+    if is_restricted(actor):
+        for node in nodes:
+            uses = configs.uses(node, Scope(actor, params))
+            with configs.naming(node):
+                require_uses(actor, uses)
+
+
+def require_for_change(
+    editor: Actor, job: Job, graph: Graph, changed: list[Node], fields: Mapping[str, Any]
+) -> None:
+    """The editor is checked too, or editing would lend them the rights of the job's user."""
+    if not is_in_force(editor.space):
+        return
+    require_nodes(editor, changed, configs.scope_of(editor, graph.params).params)
+    if "queue" in fields:
+        with inside("queue"):
+            require_queue(editor, fields["queue"])
+    new_user = "run_as" in fields
+    if changed or new_user or "queue" in fields:
+        user = running_as(fields.get("run_as", job.run_as), editor.space)
+        nodes = graph.nodes if new_user else changed
+        require_nodes(user, nodes, configs.scope_of(user, graph.params).params)
+        if new_user or "queue" in fields:
+            with inside("queue"):
+                require_queue(user, fields.get("queue", job.queue))
+
+
+def checked_user(actor: Actor, job: Job, graph: Graph) -> Actor:
+    """The member whose rights decide whether the graph can run, once they are seen to suffice."""
+    if not is_in_force(actor.space):
+        return actor
+    user = running_as(job.run_as, actor.space)
+    executed = [node for node in graph.nodes if not node.skip]
+    require_nodes(user, executed, configs.scope_of(user, graph.params).params)
+    require_queue(user, job.queue)
+    return user
+
+
+def require_to_execute(user: Actor, run: Run, node: Node) -> None:
+    """Permissions may have been revoked since the node was saved."""
+    if is_restricted(user):
+        require_uses(user, configs.uses(node, Scope(user, run.params)))
+        if run.queue:
+            require_queue(user, run.queue)
+
+
+def require_overrides(
+    actor: Actor, graph: Graph, usual: Mapping[str, str], given: Mapping[str, str]
+) -> None:
+    """A value typed for one run must not turn the job's user on a table that is closed to us."""
+    if is_restricted(actor) and given != usual:
+        for node in graph.nodes:
+            before, after = (configs.uses(node, Scope(actor, one)) for one in (usual, given))
+            with configs.naming(node):
+                require_uses(actor, after - before)
+
+
+def require_rows_of(actor: Actor, run: Run, keys: Iterable[str]) -> None:
+    """Rejected rows are the data of what their node reads and writes."""
+    if not is_restricted(actor):
+        return
+    for node in filter(None, map(run.graph.by_key.get, set(keys))):
+        try:
+            uses = configs.uses(node, Scope(actor, run.params))
+        except HeadraceError:  # its source is gone, so there is no telling who may see them
+            actor.require(Action.ADMINISTER)
+            raise
+        require_uses(actor, {Use(use.kind, use.name) for use in uses})
+
+
+def pass_on(jobs: QuerySet[Job], leaver: Actor, successor: User) -> None:
+    """Give the successor those of the leaver's permissions that the jobs need."""
+    heir = running_as(successor, leaver.space)
+    for _, kind, name, right in _needs_of(jobs):
+        writes = right == Right.WRITE
+        exists = permissions.kinds[kind].named(leaver.space, [name]).exists()
+        lacks = not permissions.allows(heir, kind, name, writes=writes)
+        if exists and lacks and permissions.allows(leaver, kind, name, writes=writes):
+            permissions.give(heir, kind, name, right)
+
+
+def needs(space: Space) -> Iterator[Need]:
+    return _needs_of(space.jobs.all())
+
+
+def _needs_of(jobs: QuerySet[Job]) -> Iterator[Need]:
+    """Reading comes before writing."""
+    used = Reference.objects.filter(job__in=jobs, resource__kind__in=permissions.kinds)
+    fields = ("job__run_as", "resource__kind", "resource__name", "writes")
+    for user, kind, name, writes in used.order_by(*fields).values_list(*fields).distinct():
+        yield Need(user, kind, name, permissions.kinds[kind].right_for(writes))
+    for user, queue in jobs.order_by().values_list("run_as", "queue__name").distinct():
+        yield Need(user, QUEUE.key, queue, Right.USE)
