@@ -20,7 +20,7 @@ from jobs.engine import admission, transitions
 from jobs.graphs import Graph, Node, no_such_node
 from jobs.models import Job, Kind, Run, Snapshot
 from jobs.models.machinery import TRIALS_POOL
-from jobs.states import UNFINISHED
+from jobs.states import UNFINISHED, State
 
 # Whoever starts a run by hand is not still waiting for it the next day.
 MANUAL_WAIT_MINUTES = 60
@@ -113,10 +113,11 @@ def stop(actor: Actor, run: Run) -> None:
 
 
 def stop_all(actor: Actor, job: Job) -> list[int]:
-    """Newest first, or the end of one run would start the next."""
+    """The running one last, or its end would start a queued one."""
     rights.require(actor, Action.OPERATE, job)
     stopped = []
-    for run in visible_runs(actor).filter(job=job, state__in=UNFINISHED).order_by("-id"):
+    unfinished = visible_runs(actor).filter(job=job, state__in=UNFINISHED).order_by("-id")
+    for run in sorted(unfinished, key=lambda run: run.state == State.RUNNING):
         with suppress(Conflict):  # it has finished by itself meanwhile
             stop(actor, run)
             stopped.append(run.pk)

@@ -102,3 +102,14 @@ def test_a_queue_is_never_over_its_slots_however_many_start_and_end_runs(bench):
         assert max(threads.map(crowd, range(6))) == 3
     bench.drain()
     assert Run.objects.filter(queue=bench.queue, state="succeeded").count() == 72
+
+
+def test_stopping_a_job_starts_none_of_its_queued_runs(bench, api):
+    job = bench.job(a={})
+    older = bench.start(job)
+    bench.drain(failing="a")
+    bench.start(job)
+    api.post(f"runs/{older}/resume/", {})
+    stopped = api.post(f"jobs/{job['id']}/stop/").json()["runs"]
+    assert stopped == [older, stopped[1]]
+    assert {bench.run(run)["state"] for run in stopped} == {"cancelled"}
