@@ -5,6 +5,7 @@ from typing import Any
 
 import environ
 
+from headrace.local import https
 from headrace.local.assets import ASSET_ROOT
 from headrace.local.configuration import load_configuration
 
@@ -13,9 +14,22 @@ configuration = load_configuration()
 
 DEBUG = env.bool("HEADRACE_DEBUG", default=False)
 SECRET_KEY = configuration.secret_key
-ENCRYPTION_KEYS = configuration.encryption_keys
 ALLOWED_HOSTS = env.list("HEADRACE_ALLOWED_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
 PUBLIC_URL = configuration.public_url  # what the links in alerts begin with
+PROXIES = https.proxies()
+
+if _public := https.public_address():
+    ALLOWED_HOSTS = [*ALLOWED_HOSTS, https.host_of(_public)]
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+if _public and _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    # Probes and this machine's own commands do not go through the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$", r"^api/"]
+    SECURE_HSTS_SECONDS = env.int("HEADRACE_HSTS_SECONDS", default=365 * 24 * 3600)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "headrace.spaces",
@@ -41,6 +55,8 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "headrace.spaces.middleware.see_past_proxies",
+    "headrace.spaces.middleware.content_security_policy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

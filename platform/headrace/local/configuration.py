@@ -52,6 +52,12 @@ def from_environment(name: str) -> str:
     return os.environ.get(variable(name), "")
 
 
+def encryption_keys() -> list[str]:
+    """Read at each use, so that running processes follow a rotation."""
+    given = from_environment("encryption_keys").split()
+    return given or Home.current().secrets.read().get("encryption_keys", [])
+
+
 def load_configuration() -> Configuration:
     home = Home.current()
     stored = home.secrets.read() | home.running.read()
@@ -59,10 +65,9 @@ def load_configuration() -> Configuration:
     def setting(name: str) -> str:
         return from_environment(name) or stored.get(name, "")
 
-    keys = from_environment("encryption_keys").split() or stored.get("encryption_keys", [])
     return Configuration(
         secret_key=setting("secret_key"),
-        encryption_keys=keys,
+        encryption_keys=encryption_keys(),
         database_url=setting("database_url") or NOWHERE,
         warehouse_url=setting("warehouse_url") or NOWHERE,
         broker_url=setting("broker_url"),

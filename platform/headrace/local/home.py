@@ -17,6 +17,15 @@ from headrace.core.messages import Message
 FORMAT = 1
 
 
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 class Record:
     """A small JSON file that only its owner can read, and that is never seen half written."""
 
@@ -38,8 +47,12 @@ class Record:
         draft.touch(0o600)
         with draft.open("w") as file:
             print(text, file=file, flush=True)
+            if os.geteuid() == 0 and self.path.exists():  # root must not lock the owner out
+                os.fchown(file.fileno(), self.path.stat().st_uid, -1)
             os.fsync(file.fileno())
         draft.replace(self.path)
+        with _opened(self.path.parent) as folder:  # a new key must outlast a power cut
+            os.fsync(folder)
 
     def delete(self) -> None:
         self.path.unlink(missing_ok=True)
@@ -90,10 +103,20 @@ class Home:
                 raise HeadraceError(message) from None
             self.running.delete()
             self._furnish()
+            with self.changing_keys():
+                if key := self.secrets.read().get("next_secret_key"):
+                    self.secrets.update(secret_key=key, next_secret_key=None)
             try:
                 yield
             finally:
                 self.running.delete()
+
+    @contextmanager
+    def changing_keys(self) -> Iterator[None]:
+        """One change at a time, or a key that is already in use could be overwritten."""
+        with _opened(self.path) as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
 
     def _furnish(self) -> None:
         found = self.facts.read().get("format")
@@ -114,10 +137,18 @@ class Home:
             raise HeadraceError(message)
 
 
+def new_secret_key() -> str:
+    return secrets.token_urlsafe(50)
+
+
+def new_encryption_key() -> str:
+    return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
+
+
 def _new_secrets() -> dict[str, object]:
     return {
-        "secret_key": secrets.token_urlsafe(50),
-        "encryption_keys": [base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()],
+        "secret_key": new_secret_key(),
+        "encryption_keys": [new_encryption_key()],
         "postgres_password": secrets.token_hex(24),
         "broker_password": secrets.token_hex(24),
     }

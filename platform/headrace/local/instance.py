@@ -12,6 +12,7 @@ from http.client import HTTPConnection, HTTPException
 
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
+from headrace.local import https
 from headrace.local.configuration import chosen_zone
 from headrace.local.home import Home
 from headrace.local.language import tell
@@ -54,6 +55,7 @@ class Instance:
     def running(self) -> Iterator[None]:
         """The block begins once web server, workers and scheduler all work."""
         zone = chosen_zone()
+        https.check()  # a mistake is explained before anything starts
         with self.home.claimed(), ExitStack() as started:
             for name in _SERVICES:
                 end_strays(self.home.tag(name))

@@ -1,9 +1,23 @@
 from collections.abc import Callable
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 View = Callable[[HttpRequest], HttpResponse]
+
+CONTENT_SECURITY_POLICY = "; ".join(
+    [
+        "default-src 'self'",
+        "style-src 'self' 'unsafe-inline'",  # the editor and the canvas write style elements
+        "img-src 'self' data:",
+        "object-src 'none'",
+        "base-uri 'none'",
+        "form-action 'self'",
+        "frame-ancestors 'none'",
+    ]
+)
 
 
 def forget_time_zone(get_response: View) -> View:
@@ -14,3 +28,40 @@ def forget_time_zone(get_response: View) -> View:
         return get_response(request)
 
     return middleware
+
+
+def content_security_policy(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+    return middleware
+
+
+def see_past_proxies(get_response: View) -> View:
+    """Make REMOTE_ADDR the client's address, as far as the listed proxies vouch for it."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        # Each proxy appends its peer, so anything left of the first stranger is the client's word.
+        hops = request.headers.get("X-Forwarded-For", "").split(",")
+        while hops and _is_proxy(request.META.get("REMOTE_ADDR", "")):
+            if (peer := _address(hops.pop())) is None:
+                break
+            request.META["REMOTE_ADDR"] = str(peer)
+        return get_response(request)
+
+    return middleware
+
+
+def _is_proxy(text: str) -> bool:
+    address = _address(text)
+    return address is not None and any(address in network for network in settings.PROXIES)
+
+
+def _address(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        address = ip_address(text.strip().partition("%")[0])
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address

@@ -3,21 +3,29 @@
 import hashlib
 
 from cryptography.fernet import Fernet
-from django.conf import settings
+from django.db.models import Model
 
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
+from headrace.local.configuration import encryption_keys
+
+fields: list[tuple[type[Model], str]] = []
+
+
+def register(model: type[Model], field: str) -> None:
+    """Have key rotation cover a field that holds a ciphertext, or a JSON object of them."""
+    fields.append((model, field))
 
 
 def encrypt(secret: str) -> str:
-    key = settings.ENCRYPTION_KEYS[0]
-    return f"{_key_id(key)}:{Fernet(key).encrypt(secret.encode()).decode()}"
+    key = encryption_keys()[0]
+    return f"{id_of(key)}:{Fernet(key).encrypt(secret.encode()).decode()}"
 
 
 def decrypt(ciphertext: str) -> str:
     key_id, _, token = ciphertext.partition(":")
-    for key in settings.ENCRYPTION_KEYS:
-        if _key_id(key) == key_id:
+    for key in encryption_keys():
+        if id_of(key) == key_id:
             return Fernet(key).decrypt(token).decode()
     raise HeadraceError(
         Message(
@@ -28,5 +36,9 @@ def decrypt(ciphertext: str) -> str:
     )
 
 
-def _key_id(key: str) -> str:
+def id_of(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:8]
+
+
+def key_id_in(ciphertext: str) -> str:
+    return ciphertext.partition(":")[0]

@@ -29,7 +29,9 @@ class Demo:
         self._client = Client(url, home.secrets.read().get("token", ""), DEFAULT_SPACE, local=True)
         configuration = load_configuration()
         self._server = urlsplit(configuration.database_url)
-        self._name = f"{SOURCE}_{configuration.fingerprint}"  # of its database and of its reader
+        # The name of its database and of its reader. It outlives a change of the signing key.
+        earlier = urlsplit(home.facts.read().get("demo_source") or "").username
+        self._name = earlier or f"{SOURCE}_{configuration.fingerprint}"
         address = self._server.netloc.rpartition("@")[2]
         self._url = f"postgresql://{self._name}@{address}/{self._name}"
 

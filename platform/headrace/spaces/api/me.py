@@ -15,6 +15,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import Name, Spec, parse
 from headrace.spaces import accounts, services, tokens
 from headrace.spaces.access import Actor
+from headrace.spaces.api.guesses import counted_as_a_guess
 from headrace.spaces.models import Membership, Token, User
 
 
@@ -58,7 +59,9 @@ class MeViewSet(CallerViewSet):
     @extend_schema(request=accounts.PasswordChange, responses={204: None})
     def password(self, request: Request) -> Response:
         self.require_whole_account()
-        accounts.change_password(self.user, parse(accounts.PasswordChange, request.data))
+        change = parse(accounts.PasswordChange, request.data)
+        with counted_as_a_guess(request, self.user, at="current"):
+            accounts.change_password(self.user, change)
         if request.auth is None:
             update_session_auth_hash(request, self.user)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,0 +1,106 @@
+"""Changing the installation's keys.
+
+A key is stored before anything is encrypted with it, each row is rewritten by itself, and a key is
+forgotten only when no secret needs it. So a step that is killed loses nothing, and can be repeated.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cryptography.fernet import InvalidToken
+from django.db import transaction
+from django.db.models import Model
+
+from headrace.core.errors import HeadraceError, Refused
+from headrace.core.messages import Message
+from headrace.local.configuration import encryption_keys, from_environment
+from headrace.local.home import Home, new_encryption_key, new_secret_key
+from headrace.spaces import secrets
+
+Stored = str | dict[str, str]
+
+
+def usage() -> Counter[str]:
+    """How many stored secrets each key encrypts, by the key's id."""
+    return Counter(
+        secrets.key_id_in(ciphertext)
+        for model, field in secrets.fields
+        for stored in model._base_manager.values_list(field, flat=True)
+        for ciphertext in _ciphertexts(stored)
+    )
+
+
+def add_key() -> str:
+    """Return the id of the key, with which every process encrypts from now on."""
+    with _home_of_keys() as home:
+        key = new_encryption_key()
+        home.secrets.update(encryption_keys=[key, *encryption_keys()])
+    return secrets.id_of(key)
+
+
+def reencrypt() -> list[Model]:
+    """Move every secret to the first key, and return the objects with one that cannot be read."""
+    first = secrets.id_of(encryption_keys()[0])
+    unreadable = []
+    for model, field in secrets.fields:
+        for pk, stored in model._base_manager.order_by("pk").values_list("pk", field):
+            if all(secrets.key_id_in(one) == first for one in _ciphertexts(stored)):
+                continue
+            with transaction.atomic():  # the lock keeps a password that is being changed
+                rows = model._base_manager.filter(pk=pk)
+                for row in rows.select_for_update(no_key=True):
+                    try:
+                        rows.update(**{field: _renewed(getattr(row, field))})
+                    except (HeadraceError, InvalidToken):
+                        unreadable.append(row)
+    return unreadable
+
+
+def retire_keys() -> list[str]:
+    """Forget the earlier keys that no secret needs, and return their ids."""
+    with _home_of_keys() as home:
+        first, *earlier = encryption_keys()
+        used = usage()
+        kept = [key for key in earlier if used[secrets.id_of(key)]]
+        home.secrets.update(encryption_keys=[first, *kept])
+    return [secrets.id_of(key) for key in earlier if key not in kept]
+
+
+def replace_secret_key() -> None:
+    """It waits for the next start: processes with different keys would lock each other out."""
+    if from_environment("secret_key"):
+        message = Message(
+            "The signing key comes from HEADRACE_SECRET_KEY. Stop Headrace, change the variable, "
+            "run `headrace manage migrate`, and start it again."
+        )
+        raise Refused(message)
+    home = Home.current()
+    with home.changing_keys():
+        home.secrets.update(next_secret_key=new_secret_key())
+
+
+def _ciphertexts(stored: Stored) -> list[str]:
+    return list(filter(None, stored.values() if isinstance(stored, dict) else [stored]))
+
+
+def _renewed(stored: Stored) -> Stored:
+    def renew(ciphertext: str) -> str:
+        return ciphertext and secrets.encrypt(secrets.decrypt(ciphertext))
+
+    if isinstance(stored, dict):
+        return {name: renew(ciphertext) for name, ciphertext in stored.items()}
+    return renew(stored)
+
+
+@contextmanager
+def _home_of_keys() -> Iterator[Home]:
+    if from_environment("encryption_keys"):
+        message = Message(
+            "The keys come from HEADRACE_ENCRYPTION_KEYS. Change that variable for every process, "
+            "and use `headrace manage keys reencrypt` to move the secrets to its first key."
+        )
+        raise Refused(message)
+    home = Home.current()
+    with home.changing_keys():
+        yield home
