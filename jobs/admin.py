@@ -1,28 +1,62 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
-from headrace.spaces import permissions
-from headrace.spaces.admin import ReadOnlyAdmin
-from headrace.spaces.models import Space
-from jobs import rights
+from headrace.core.messages import Message
+from headrace.spaces.admin import ReadOnlyAdmin, warn
+from jobs import queues
 from jobs.models import Group, Job, NodeRun, Queue, Revision, Run, Worker
 
 
 @admin.register(Queue)
 class QueueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    list_display = ["name", "slots", "pool"]
+    list_display = ["name", "slots", "pool", "job_count"]
+    search_fields = ["name"]
+    ordering = ["name"]
+    actions = None  # each queue may have its own reason to stay
+    help_texts = {
+        "slots": _("How many runs may go at once."),
+        "pool": _("The workers that execute its runs. Usually: runs"),
+    }
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        kwargs["help_text"] = self.help_texts.get(db_field.name, "")
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Queue]:
+        Queue.default()  # or another queue could be given its name, and be open to all
+        return super().get_queryset(request).annotate(job_count=Count("jobs"))
+
+    @admin.display(description=_("jobs"), ordering="job_count")
+    def job_count(self, queue: Any) -> str:
+        listed = reverse("admin:jobs_job_changelist", query={"queue__id__exact": queue.pk})
+        return format_html('<a href="{}">{}</a>', listed, queue.job_count)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Queue | None = None) -> list[str]:
         return ["name"] if obj and obj.name == Queue.DEFAULT else []
 
     def save_model(self, request: HttpRequest, obj: Queue, form: Any, change: bool) -> None:
-        obj.save()
-        for space in Space.objects.all() if change else ():
-            permissions.rename(
-                space, rights.QUEUE.key, form.initial.get("name", obj.name), obj.name
+        queues.save_queue(obj)
+        if not Worker.present().filter(pool=obj.pool).exists():
+            message = Message(
+                "No worker serves pool %(pool)s now, so this queue's runs will wait.", pool=obj.pool
             )
+            warn(request, message)
+
+    def obstacle_to_deleting(self, queue: Queue) -> Message | None:
+        return queues.obstacle_to_deleting(queue)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Its finished runs stay, so they need not be collected."""
+        return list(objs), {Queue._meta.verbose_name_plural: len(objs)}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: Queue) -> None:
+        queues.delete_queue(obj)
 
 
 @admin.register(Worker)

@@ -101,12 +101,14 @@ def delete_channel(actor: Actor, channel: Channel) -> None:
         channel.delete()
     except ProtectedError as error:
         jobs = sorted({str(getattr(rule, "job", rule)) for rule in error.protected_objects})
-        raise Conflict(
-            Message(
-                "This channel cannot be deleted while the alerts of jobs use it: %(jobs)s.",
-                jobs=", ".join(jobs),
-            )
-        ) from None
+        raise Conflict(in_use_by(jobs)) from None
+
+
+def in_use_by(jobs: Sequence[str]) -> Message:
+    return Message(
+        "This channel cannot be deleted while the alerts of jobs use it: %(jobs)s.",
+        jobs=", ".join(jobs),
+    )
 
 
 def try_channel(actor: Actor, channel: Channel, spec: ChannelTest) -> list[Delivery]:

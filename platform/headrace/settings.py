@@ -40,7 +40,8 @@ INSTALLED_APPS = [
     "scheduling",
     "alerts",
     "monitoring",
-    "django.contrib.admin",
+    "audit",
+    "headrace.spaces.admin_app.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -67,6 +68,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "headrace.spaces.middleware.forget_time_zone",
+    "audit.calls.AuditMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "headrace.urls"
@@ -88,6 +90,7 @@ BROKER_URL = configuration.broker_url
 
 # A worker that has not renewed an attempt's lease for this long is given up on.
 LEASE = timedelta(seconds=env.float("HEADRACE_LEASE_SECONDS", default=15))
+AUDIT_DAYS = min(max(env.int("HEADRACE_AUDIT_DAYS", default=400), 0), 36_500)  # 0 is for ever
 METRICS_TOKEN = env.str("HEADRACE_METRICS_TOKEN", default="").strip()
 
 AUTH_USER_MODEL = "spaces.User"
@@ -111,6 +114,7 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "spaces/locked_out.html"
 AXES_VERBOSE = False
+AXES_ENABLE_ADMIN = False  # the audit log shows sign-ins, and the list of users lifts a lock
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]

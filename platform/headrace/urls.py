@@ -19,11 +19,13 @@ space_api = [
     path("", include("scheduling.api")),
     path("", include("alerts.api.urls")),
     path("", include("monitoring.api")),
+    path("", include("audit.api")),
 ]
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
     path("", include("headrace.spaces.api.urls")),
+    path("", include("audit.site_api")),
     path("spaces/<slug:space>/", include(space_api)),
 ]
 space_pages = [
@@ -33,6 +35,7 @@ space_pages = [
     path("", include("alerts.urls")),
     path("", include("scheduling.urls")),
     path("", include("monitoring.urls")),
+    path("", include("audit.urls")),
 ]
 urlpatterns = [
     path("healthz", healthz),

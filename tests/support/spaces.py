@@ -5,6 +5,7 @@ import secrets
 
 import psycopg
 import pytest
+from django.test import Client
 from rest_framework.test import APIClient
 
 from headrace.local.postgres import WAREHOUSE
@@ -30,6 +31,14 @@ class SpaceClient(APIClient):
         if not path.startswith(("/", "http://")):
             path = self.root + path
         return super().generic(method, path, *args, **kwargs)
+
+
+def session_of(user):
+    """A client with a user's session, or a visitor's given None."""
+    client = Client()
+    if user is not None:
+        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    return client
 
 
 def new_user(role):

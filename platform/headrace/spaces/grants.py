@@ -56,7 +56,7 @@ def grantable(actor: Actor, kind: Kind, words: str, limit: int) -> list[str]:
     return [*(whole for whole in kind.wholes if words.lower() in whole), *names[:limit]][:limit]
 
 
-def give(actor: Actor, new: NewGrants) -> None:
+def give(actor: Actor, new: NewGrants) -> list[Need]:
     with changing(actor):
         kind = kind_named(new.kind)
         with inside("right"):
@@ -65,20 +65,28 @@ def give(actor: Actor, new: NewGrants) -> None:
             users = [member_named(actor, name) for name in set(new.users)]
         with inside("names"):
             require_known(actor.space, kind, new.names)
-        store(actor, [Need(user.pk, kind.key, name, right) for user in users for name in new.names])
+        given = [Need(user.pk, kind.key, name, right) for user in users for name in new.names]
+        store(actor, given)
+    return given
 
 
-def give_what_jobs_need(actor: Actor) -> int:
-    """So that switching permissions on stops no job. Return how many grants that took."""
+def give_what_jobs_need(actor: Actor) -> list[Need]:
+    """So that switching permissions on stops no job. Return the grants that this took."""
     with changing(actor):
         needs = missing_needs(actor)
         store(actor, needs)
-    return len(needs)
+    return needs
 
 
-def revoke(actor: Actor, revocation: Revocation) -> None:
+def revoke(actor: Actor, revocation: Revocation) -> list[Need]:
     with changing(actor):
-        grants_of(actor).filter(pk__in=revocation.ids).delete()
+        found = grants_of(actor).filter(pk__in=revocation.ids)
+        revoked = [
+            Need(one.user_id, one.resource.kind, one.resource.name, Right(one.right))
+            for one in found
+        ]
+        found.delete()
+    return revoked
 
 
 def missing_needs(actor: Actor) -> list[Need]:

@@ -24,3 +24,7 @@ grants_changed = Signal()
 
 # space: Space, whose row is locked. Its business permissions were switched on or off.
 business_permissions_switched = Signal()
+
+# request: HttpRequest; before, after: Model | None, None for one that is made or deleted;
+# note: Message, optional, for what is no change of the object's fields.
+changed_in_admin = Signal()

@@ -1,5 +1,6 @@
 """What every REST route of a space has in common."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import Http404
@@ -13,6 +14,9 @@ from headrace.core.specs import SpecT, parse
 from headrace.spaces.access import Actor, actor_or_404
 from headrace.spaces.models import Token
 
+# Where the audit log finds the view in `request.META`.
+VIEW_KEY = "headrace.view"
+
 
 class SpaceViewSet(GenericViewSet[Any]):
     """Finds the caller's membership. Service functions check what their role allows.
@@ -22,6 +26,8 @@ class SpaceViewSet(GenericViewSet[Any]):
     """
 
     actor: Actor
+    # What the call changed, where the audit log cannot tell that from the route and the reply.
+    concerned: Sequence[Any] = ()
     lookup_value_regex = r"\d{1,18}"
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -31,6 +37,7 @@ class SpaceViewSet(GenericViewSet[Any]):
         if isinstance(token, Token) and token.space_id not in (None, self.actor.space.pk):
             raise Http404
         timezone.activate(self.actor.space.zone)
+        request.META[VIEW_KEY] = self
 
     def body(self, spec: type[SpecT]) -> SpecT:
         # Django reads such a body as empty, which would start a run with none of its values.

@@ -55,6 +55,7 @@ class ContentsViewSet(SpaceViewSet):
     def apply(self, request: Request, space: str) -> Response:
         body = self.body(Application)
         changes = documents.apply(self.actor, body.document, body.environment, body.dry_run)
+        self.concerned = [] if body.dry_run else changes
         return Response(AppliedSerializer({"changes": changes}).data)
 
     @extend_schema(responses={(200, "application/yaml"): str})

@@ -72,13 +72,13 @@ class GrantViewSet(mixins.ListModelMixin, SpaceViewSet):
 
     @extend_schema(request=grants.NewGrants, responses={204: None})
     def create(self, request: Request, space: str) -> Response:
-        grants.give(self.actor, self.body(grants.NewGrants))
+        self.concerned = grants.give(self.actor, self.body(grants.NewGrants))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=grants.Revocation, responses={204: None})
     @action(["POST"], detail=False)
     def revoke(self, request: Request, space: str) -> Response:
-        grants.revoke(self.actor, self.body(grants.Revocation))
+        self.concerned = grants.revoke(self.actor, self.body(grants.Revocation))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses=GrantKindSerializer(many=True))
@@ -115,4 +115,5 @@ class GrantViewSet(mixins.ListModelMixin, SpaceViewSet):
     @missing.mapping.post
     def give_missing(self, request: Request, space: str) -> Response:
         """Give all of those, so that switching permissions on stops no job."""
-        return Response({"given": grants.give_what_jobs_need(self.actor)})
+        self.concerned = grants.give_what_jobs_need(self.actor)
+        return Response({"given": len(self.concerned)})

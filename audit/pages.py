@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
+from django.utils.http import urlencode
+
+from audit import reading
+from audit.models import Category, Entry
+from headrace.spaces.members import members_of
+from headrace.spaces.views.lists import ListPage
+
+# Counting every match of a search would read the whole log each time.
+MOST_SHOWN = 10_000
+
+
+class AuditLog(ListPage):
+    template_name = "audit/log.html"
+    section = "settings"
+    sorts = {"time": "at"}
+    default_sort = "-time"
+
+    @cached_property
+    def filters(self) -> reading.EntryFilter:
+        """A value that cannot be read is ignored."""
+        return reading.EntryFilter(self.request.GET, reading.entries_of(self.actor))
+
+    def rows(self) -> QuerySet[Entry]:
+        matching: QuerySet[Entry] = self.filters.qs
+        return matching
+
+    def ordered(self, rows: QuerySet[Entry], sort: str) -> QuerySet[Entry]:
+        return (rows if sort.startswith("-") else rows.reverse())[:MOST_SHOWN]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        chosen = {name: value for name, value in self.filters.form.cleaned_data.items() if value}
+        users = {member.user.username for member in members_of(self.actor)}
+        users |= {chosen["user"]} if "user" in chosen else set()
+        return context | {
+            "users": [(name, name) for name in sorted(users)],
+            "categories": [one for one in Category.choices if one[0] != Category.SIGN_IN],
+            "query": urlencode(chosen),
+            "cut_short": context["page_obj"].paginator.count == MOST_SHOWN,
+            "days": settings.AUDIT_DAYS,
+        }

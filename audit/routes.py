@@ -1,0 +1,305 @@
+"""What a call of each REST route did, in words. A route that is not listed is still recorded."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from email.message import Message as Headers
+from typing import Any
+
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_noop
+
+from audit import objects
+from audit.models import Category
+from audit.recording import Deed
+from headrace.core.messages import Message
+from headrace.spaces import permissions
+from headrace.spaces.models import Membership, Right, Space, User
+from headrace.warehouse.sql.scripts import read_script
+from jobs.models import Run
+
+
+@dataclass(frozen=True)
+class Call:
+    """`view` is there for a route of a space. `target` is the route's object as it was before."""
+
+    request: HttpRequest
+    response: HttpResponse
+    view: Any
+    target: Any
+
+    @property
+    def given(self) -> Any:
+        """The body, which the view has accepted. Take names from it, never values."""
+        return self.view.request.data
+
+    @property
+    def reply(self) -> Any:
+        return getattr(self.response, "data", None)
+
+    @property
+    def name(self) -> str:
+        return objects.name_of(self.target) if self.target else ""
+
+    def target_now(self) -> Any:
+        return type(self.target)._default_manager.filter(pk=self.target.pk).first() or self.target
+
+
+def model_of(request: HttpRequest) -> type[Model] | None:
+    view = getattr(request.resolver_match and request.resolver_match.func, "cls", None)
+    return getattr(getattr(view, "queryset", None), "model", None)
+
+
+def any_change(call: Call) -> Iterator[Deed]:
+    assert call.request.resolver_match is not None
+    method = str(call.request.method)
+    action = getattr(call.request.resolver_match.func, "actions", {}).get(method.lower())
+    if action == "create" and (made := _made(call)):
+        yield objects.created(made)
+    elif action in ("update", "partial_update") and call.target:
+        yield objects.changed(call.target, call.target_now())
+    elif action == "destroy" and call.target:
+        yield objects.deleted(call.target)
+    else:
+        message = Message("Called %(method)s %(path)s", method=method, path=call.request.path)
+        yield Deed(Category.CHANGE, message, call.name)
+
+
+def any_download(call: Call) -> Iterator[Deed]:
+    headers = Headers()
+    headers["Content-Disposition"] = call.response.headers["Content-Disposition"]
+    file = headers.get_filename("")
+    yield Deed(Category.DATA, Message("Downloaded %(file)s", file=file), call.name or file)
+
+
+def _made(call: Call) -> Model | None:
+    model, reply = model_of(call.request), call.reply
+    if model and isinstance(reply, dict) and "id" in reply:
+        return model._default_manager.filter(pk=reply["id"]).first()
+    return None
+
+
+# Routes that the object's name says all about.
+_SENTENCES = {
+    Category.CHANGE: {
+        "POST group-move": gettext_noop("Moved job group %(name)s"),
+        "POST job-move": gettext_noop("Moved job %(name)s"),
+        "POST job-copy-nodes": gettext_noop("Copied nodes in job %(name)s"),
+        "POST job-online": gettext_noop("Put job %(name)s online"),
+        "POST job-offline": gettext_noop("Took job %(name)s offline"),
+        "POST job-freeze": gettext_noop("Froze job %(name)s"),
+        "POST job-unfreeze": gettext_noop("Unfroze job %(name)s"),
+        "DELETE job-schedule": gettext_noop("Removed the schedule of job %(name)s"),
+    },
+    Category.RUN: {
+        "POST job-stop": gettext_noop("Stopped the runs of job %(name)s"),
+        "POST run-stop": gettext_noop("Stopped run %(name)s"),
+        "POST run-rerun": gettext_noop("Reran run %(name)s"),
+        "POST run-resume": gettext_noop("Resumed run %(name)s"),
+        "POST run-mark-succeeded": gettext_noop("Marked run %(name)s as succeeded"),
+        "POST source-test": gettext_noop("Tested source %(name)s"),
+        "POST source-test-unsaved": gettext_noop("Tested a source without saving it"),
+        "POST channel-test": gettext_noop("Sent a test through channel %(name)s"),
+        "POST channel-test-unsaved": gettext_noop("Tested a channel without saving it"),
+        "POST rule-test": gettext_noop("Sent a test alert of job %(name)s"),
+        "POST delivery-retry": gettext_noop("Retried the alert “%(name)s”"),
+    },
+    Category.DATA: {
+        "GET table-preview": gettext_noop("Previewed table %(name)s"),
+        "GET run-rejections": gettext_noop("Viewed the rejected rows of run %(name)s"),
+    },
+    Category.ACCESS: {
+        "PATCH me": gettext_noop("Changed their e-mail address"),
+        "POST me-password": gettext_noop("Changed their password"),
+    },
+}
+_APPLIED = {
+    "created": gettext_noop("Created %(kind)s %(name)s from a document"),
+    "updated": gettext_noop("Changed %(kind)s %(name)s from a document"),
+}
+_SECTIONS = {
+    "settings": Message("space"),
+    "sources": Message("source"),
+    "tables": Message("table"),
+    "groups": Message("job group"),
+    "jobs": Message("job"),
+    "channels": Message("channel"),
+    "permissions": Message("the permissions of"),
+    "shares": Message("the shares of table"),
+}
+_OF_ACCESS = ("permissions", "shares")
+_RIGHTS = {
+    Right.READ: Message("read"),
+    Right.WRITE: Message("read and write"),
+    Right.USE: Message("use"),
+    Right.OPERATE: Message("operate"),
+}
+
+Describer = Callable[[Call], Iterable[Deed]]
+
+
+def _sentence(category: Category, route: str, name: str) -> Deed:
+    message = Message(_SENTENCES[category][route], name=name)
+    return Deed(category, message, name, repeats=category == Category.DATA)
+
+
+def _by_name(category: Category, route: str) -> Describer:
+    return lambda call: [_sentence(category, route, call.name)]
+
+
+def _edited_job(call: Call) -> Iterator[Deed]:
+    """The canvas saves after every gesture."""
+    before, after = call.target, call.target_now()
+    edited, before.draft = before.draft != after.draft, after.draft
+    if (changed := objects.changed(before, after)).facts:
+        yield changed
+    if edited:
+        message = Message("Edited the draft of job %(name)s", name=after.name)
+        yield Deed(Category.CHANGE, message, after.name, repeats=True)
+
+
+def _submitted(call: Call) -> Iterator[Deed]:
+    if call.response.status_code == 201:
+        number = call.reply["number"]
+        message = Message(
+            "Submitted revision %(number)s of job %(name)s", number=number, name=call.name
+        )
+        yield Deed(Category.CHANGE, message, call.name)
+
+
+def _restored(call: Call) -> Iterator[Deed]:
+    number = call.view.kwargs["number"]
+    message = Message("Restored revision %(number)s of job %(name)s", number=number, name=call.name)
+    yield Deed(Category.CHANGE, message, call.name)
+
+
+def _scheduled(call: Call) -> Iterator[Deed]:
+    message = Message("Set the schedule of job %(name)s", name=call.name)
+    lines = [Message.verbatim(line) for line in call.reply["cron"]]
+    yield Deed(Category.CHANGE, message, call.name, lines)
+
+
+def _ran(call: Call) -> Iterator[Deed]:
+    facts = [Message("run #%(run)s", run=call.reply["id"])]
+    if overridden := call.given.get("params"):
+        facts.append(Message("with other values for %(names)s", names=", ".join(overridden)))
+    yield Deed(Category.RUN, Message("Ran job %(name)s", name=call.name), call.name, facts)
+
+
+def _tried(call: Call) -> Iterator[Deed]:
+    node = ", ".join(call.reply["nodes"])
+    message = Message("Tried node %(node)s of job %(name)s", node=node, name=call.name)
+    yield Deed(Category.RUN, message, call.name, repeats=True)
+
+
+def _acted_on_runs(call: Call) -> Iterator[Deed]:
+    done = [result["id"] for result in call.reply["results"] if not result["problem"]]
+    for run in Run.objects.filter(pk__in=done).select_related("job").only("job__name"):
+        yield _sentence(Category.RUN, f"POST run-{call.given['action']}", str(run))
+
+
+def _applied(call: Call) -> Iterator[Deed]:
+    for change in call.view.concerned:
+        if change.action in _APPLIED:
+            kind = _SECTIONS.get(change.section, change.section)
+            message = Message(_APPLIED[change.action], kind=kind, name=change.name)
+            # These sections hold only names and switches; the others may hold scripts.
+            quoted = change.diff.splitlines() if change.section in ("settings", *_OF_ACCESS) else []
+            facts = [
+                Message.verbatim(" ".join(line.split()))
+                for line in quoted
+                if line.startswith(("+", "-")) and not line.startswith(("+++", "---"))
+            ]
+            category = Category.ACCESS if change.section in _OF_ACCESS else Category.CHANGE
+            yield Deed(category, message, change.name, facts)
+
+
+def _queried(call: Call) -> Iterator[Deed]:
+    """The text of a query may quote data, so only its tables are kept."""
+    script = read_script(str(call.given["sql"]), {}, call.view.actor.space.key)
+    if tables := ", ".join(map(str, script.tables)):
+        yield Deed(Category.DATA, Message("Queried %(name)s", name=tables), tables, repeats=True)
+    else:
+        yield Deed(Category.DATA, Message("Ran a query that reads no table"), repeats=True)
+
+
+def _previewed_source(call: Call) -> Iterator[Deed]:
+    table = call.request.GET["table"]
+    message = Message("Previewed table %(table)s of source %(name)s", table=table, name=call.name)
+    yield Deed(Category.DATA, message, call.name, repeats=True)
+
+
+def _created_space(call: Call) -> Iterator[Deed]:
+    yield objects.created(Space.objects.get(key=call.reply["key"]))
+
+
+def _added_member(call: Call) -> Iterator[Deed]:
+    deed = objects.created(Membership.objects.get(pk=call.reply["id"]))
+    yield replace(deed, facts=[Message("with an API token")] if call.reply["token"] else [])
+
+
+def _handed_over(call: Call) -> Iterator[Deed]:
+    given = call.request.GET if call.request.method == "DELETE" else call.given
+    for deed in any_change(call):
+        yield objects.with_successor(deed, given.get("successor"))
+
+
+def _rights(call: Call) -> Iterator[Deed]:
+    """An entry for each member, however many objects there are."""
+    names: dict[tuple[int, str, Right], list[str]] = defaultdict(list)
+    for need in sorted(set(call.view.concerned)):
+        names[need.user, need.kind, need.right].append(need.name)
+    users = User.objects.in_bulk({user for user, _, _ in names})
+    for (user, kind, right), granted in names.items():
+        shown: Message | str = granted[0]
+        if len(granted) > 1:
+            shown = Message("%(name)s and %(count)s more", name=shown, count=len(granted) - 1)
+        values = {"user": users[user], "right": _RIGHTS[right], "name": shown}
+        values["kind"] = permissions.kinds[kind].noun
+        if call.view.action == "revoke":
+            message = Message("Revoked %(right)s on %(kind)s %(name)s from %(user)s", **values)
+        else:
+            message = Message("Granted %(right)s on %(kind)s %(name)s to %(user)s", **values)
+        facts = [Message.verbatim(", ".join(granted))] if len(granted) > 1 else []
+        yield Deed(Category.ACCESS, message, users[user].username, facts)
+
+
+def _shared(call: Call) -> Iterator[Deed]:
+    space = call.given["space"]
+    for name in dict.fromkeys(call.given["tables"]):
+        message = Message("Shared table %(name)s with space %(space)s", name=name, space=space)
+        yield Deed(Category.ACCESS, message, name)
+
+
+def _nothing(call: Call) -> Iterable[Deed]:
+    return ()
+
+
+# By the method and the route's name.
+DESCRIBED: dict[str, Describer] = {
+    **{route: _by_name(kind, route) for kind, routes in _SENTENCES.items() for route in routes},
+    "PATCH job-detail": _edited_job,
+    "POST job-submit": _submitted,
+    "POST revision-restore": _restored,
+    "PUT job-schedule": _scheduled,
+    "POST job-run": _ran,
+    "POST job-trial": _tried,
+    "POST run-act-on-several": _acted_on_runs,
+    "POST contents-apply": _applied,
+    "POST query-list": _queried,
+    "GET source-preview": _previewed_source,
+    "POST space-list": _created_space,
+    "POST member-list": _added_member,
+    "PATCH member-detail": _handed_over,
+    "DELETE member-detail": _handed_over,
+    "POST grant-list": _rights,
+    "POST grant-missing": _rights,
+    "POST grant-revoke": _rights,
+    "POST share-list": _shared,
+    # These are asked while someone types, and change nothing.
+    "POST sql-check": _nothing,
+    "POST workbench-preview": _nothing,
+    "POST schedules-preview": _nothing,
+    "POST rule-preview": _nothing,
+}
