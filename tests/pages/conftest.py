@@ -1,18 +1,11 @@
 import pytest
-from django.test import Client
+
+from tests.support.spaces import session_of
 
 
 @pytest.fixture
 def client_as(stores):
-    """A client with a user's session, or a visitor's given None."""
-
-    def signed_in(user):
-        client = Client()
-        if user is not None:
-            client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-        return client
-
-    return signed_in
+    return session_of
 
 
 @pytest.fixture

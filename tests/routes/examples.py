@@ -1,0 +1,71 @@
+"""One of each thing that the rows of expectations.txt name."""
+
+import json
+
+from alerts.models import Delivery
+from headrace.spaces import members
+from headrace.spaces.models import Grant, Role
+from headrace.warehouse.models import Share
+from tests.support import PASSWORD
+from tests.support.channels import mail_settings
+from tests.support.grants import done, give, share
+from tests.support.spaces import new_owner, new_user
+
+
+def furnish(actor, bench, apply_yaml, source, smtp):
+    """Fill the actor's space, and return what each <name> stands for."""
+    api, space, partner = bench.api, actor.space, new_owner()
+    colleague = members.grant(space, new_user("colleague"), Role.DEVELOPER)
+    mail = mail_settings(smtp.port)
+    source.execute("create table orders (id integer)")
+    for name in ("mail", "spare"):
+        done(api.post("channels/", {"name": name, "kind": "email", "settings": mail}))
+    done(api.post("sources/", {"name": "shop", "url": source.url_with_password}))
+    apply_yaml("{headrace: 1, tables: [{name: stg.orders, columns: {id: integer}}]}")
+    give(api, colleague, "source", "shop")
+    share(api, actor, partner, "stg.orders")
+
+    jobs = [bench.job(name, total={}) for name in ("sales", "ready", "yearly", "paused")]
+    sales, ready, yearly, paused = jobs
+    for job in jobs:
+        done(api.put(f"jobs/{job['id']}/schedule/", {"cron": ["0 0 29 2 ?"]}))
+        done(api.post(f"jobs/{job['id']}/submit/"))
+    for job, step in (yearly, "online"), (paused, "online"), (paused, "freeze"):
+        done(api.post(f"jobs/{job['id']}/{step}/"))
+    sales = bench.job("sales", total={"script": "select 2"})
+    run = bench.start(sales)
+    bench.drain(failing=["total"])
+    rule = {"when": "failed", "channel": "mail", "addresses": ["a@example.com"]}
+    delivery = Delivery.objects.create(
+        space=space,
+        channel=space.channels.get(name="mail"),
+        recipients=["a@example.com"],
+        subject="It failed",
+        state="failed",
+    )
+    return {
+        "space": space.key,
+        "partner": partner.space.key,
+        "owner": actor.user.username,
+        "colleague": colleague.user.username,
+        "password": PASSWORD,
+        "source_url": source.url_with_password,
+        "mail_settings": json.dumps(mail),
+        "version": sales["version"],
+        "node": space.jobs.get(name="sales").graph.nodes[0].key,
+        "active_run": bench.start(yearly),
+        "channel": space.channels.get(name="spare").pk,
+        "delivery": delivery.pk,
+        "frozen_job": paused["id"],
+        "grant": Grant.objects.get(user=colleague.user).pk,
+        "group": done(api.post("groups/", {"name": "daily"})).json()["id"],
+        "job": sales["id"],
+        "member": space.memberships.get(user=colleague.user).pk,
+        "online_job": yearly["id"],
+        "rule": done(api.post(f"jobs/{sales['id']}/alerts/", rule)).json()["id"],
+        "run": run,
+        "share": Share.objects.get(table__space=space).pk,
+        "source": space.sources.get().pk,
+        "submitted_job": ready["id"],
+        "table": space.tables.get().pk,
+    }
