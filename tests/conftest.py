@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.support.jobs",
     "tests.support.channels",
     "tests.support.bench",
+    "tests.support.names",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

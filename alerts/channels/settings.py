@@ -12,6 +12,7 @@ from alerts.transports.base import Transport
 from headrace.core.errors import HeadraceError, Problem, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import parse
+from headrace.denylist.models import deny_list
 from headrace.spaces.secrets import decrypt, encrypt
 
 
@@ -27,7 +28,10 @@ def set_settings(channel: Channel, given: Mapping[str, Any]) -> None:
     }
     with inside("settings"):
         transport = parse(kind, values)
-        _refuse_redirected_secrets(kind.model_construct(**before), transport, given)
+        old, server = kind.model_construct(**before), transport.server
+        _refuse_redirected_secrets(old, transport, given)
+        if channel.pk is None or not hasattr(old, server.setting) or old.server != server:
+            deny_list().check(server.host, server.port, at=server.setting)
 
     channel.settings = transport.model_dump(exclude={*kind.secret_names()}, exclude_defaults=True)
     # The same secret keeps its ciphertext, by which `apply` tells that nothing changed.

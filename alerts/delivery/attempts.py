@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 from django.utils import timezone
 
 from alerts.models import Channel, Delivery
+from alerts.transports import network
 from alerts.transports.base import Parcel, Undelivered
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
+from headrace.core.network import Denied, DenyList
 
 _FAILURES_KEPT = 20
 _LONGEST_QUOTE = 300
@@ -33,14 +35,17 @@ def parcel_of(deliveries: Sequence[Delivery]) -> Parcel:
     return Parcel(first.key, first.subject, body, first.recipients, facts)
 
 
-def attempt(channel: Channel, parcel: Parcel) -> Undelivered | None:
+def attempt(channel: Channel, parcel: Parcel, deny_list: DenyList) -> Undelivered | None:
     """Send `parcel`, or give the reason why not."""
     try:
         secrets, transport = channel.secrets(), channel.transport()
     except HeadraceError as error:
         return Undelivered(error.message)
     try:
-        transport.send(parcel)
+        with network.obeying(deny_list):
+            transport.send(parcel)
+    except Denied as denial:
+        return Undelivered(denial.message)
     except Undelivered as failure:
         message = failure.message.edited(lambda quote: _without(secrets.values(), quote))
         return Undelivered(message, retry=failure.retry, quiet=failure.quiet)

@@ -11,6 +11,7 @@ from alerts.delivery.attempts import attempt, note_failure, parcel_of
 from alerts.models import Channel, Delivery, DeliveryState
 from alerts.transports.base import Undelivered
 from headrace.core.messages import Message
+from headrace.denylist.models import deny_list
 
 PAUSES = [timedelta(seconds=seconds) for seconds in (10, 30, 60, 300, 900, 1800, 3600)]
 MOST_ATTEMPTS = len(PAUSES) + 1
@@ -32,8 +33,9 @@ def send_next(outlet: str) -> bool:
             return False
     channel, parcel = batch[0].channel, parcel_of(batch)
     assert channel is not None
+    denied = deny_list()
     connection.close()  # servers that hang must not use up the database's connections
-    failure = attempt(channel, parcel)
+    failure = attempt(channel, parcel, denied)
     with transaction.atomic():
         outlets.release(outlet, max(channel.outline.gap, failure.quiet if failure else 0))
         for delivery in batch:

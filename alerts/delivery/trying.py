@@ -12,6 +12,7 @@ from alerts.delivery.notices import Notice, deliveries_of
 from alerts.models import Channel, Delivery, DeliveryState
 from headrace.core.errors import Conflict
 from headrace.core.messages import Message
+from headrace.denylist.models import deny_list
 from headrace.spaces.access import Action, Actor
 from jobs.models import Job
 
@@ -49,7 +50,7 @@ def _send(channel: Channel, delivery: Delivery) -> Message | None:
     if gap:  # tests count towards a bot's rate too
         _wait_for_turn(channel)
     delivery.attempts = 1
-    failure = attempt(channel, parcel_of([delivery]))
+    failure = attempt(channel, parcel_of([delivery]), deny_list())
     if gap:
         outlets.release(channel.outlet_id, max(gap, failure.quiet if failure else 0))
     return failure.message if failure else None

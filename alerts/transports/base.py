@@ -51,6 +51,15 @@ class Recipients:
 
 
 @dataclass(frozen=True)
+class Server:
+    """What a channel connects to, and the setting that names it."""
+
+    setting: str
+    host: str
+    port: int
+
+
+@dataclass(frozen=True)
 class Asked:
     """How a form asks for a setting.
 
@@ -65,7 +74,7 @@ class Asked:
 
 
 class Transport(Spec):
-    """A channel's settings. Only `send`, `destination` and `bot` may rely on the secret ones."""
+    """A channel's settings. Only `send`, `destination`, `server` and `bot` rely on secrets."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
@@ -93,6 +102,10 @@ class Transport(Spec):
     @property
     def destination(self) -> str:
         """Where messages go, without anything secret."""
+        raise NotImplementedError
+
+    @property
+    def server(self) -> Server:
         raise NotImplementedError
 
     @property

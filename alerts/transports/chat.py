@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from alerts.transports import http
-from alerts.transports.base import Asked, Parcel, Transport, Undelivered
+from alerts.transports.base import Asked, Parcel, Server, Transport, Undelivered
 from alerts.transports.fields import Keyword, Line, WebAddress
 from headrace.core.messages import Message
 
@@ -121,6 +121,10 @@ class GroupBot(Transport):
     @property
     def destination(self) -> str:
         return http.server_of(self.url)
+
+    @property
+    def server(self) -> Server:
+        return Server("url", *http.host_and_port(self.url))
 
     @property
     def bot(self) -> str:

@@ -6,7 +6,15 @@ import time
 from typing import Annotated
 
 from alerts.transports import chat, http
-from alerts.transports.base import Asked, Parcel, Recipients, Transport, Undelivered, clean_email
+from alerts.transports.base import (
+    Asked,
+    Parcel,
+    Recipients,
+    Server,
+    Transport,
+    Undelivered,
+    clean_email,
+)
 from alerts.transports.fields import ApiAddress, Credential
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid
@@ -92,6 +100,10 @@ class FeishuPerson(Transport):
     @property
     def destination(self) -> str:
         return http.server_of(self.api_url)
+
+    @property
+    def server(self) -> Server:
+        return Server("api_url", *http.host_and_port(self.api_url))
 
     @property
     def recipients(self) -> Recipients:

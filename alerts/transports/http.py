@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
-from requests.utils import get_environ_proxies
+from requests.utils import get_environ_proxies, select_proxy
 
 from alerts.transports import network
 from alerts.transports.base import Undelivered
@@ -69,6 +69,11 @@ def server_of(url: str) -> str:
     return urlsplit(url).netloc
 
 
+def host_and_port(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
 def bearer(token: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"} if token else {}
 
@@ -115,12 +120,19 @@ class _WatchedAdapter(HTTPAdapter):
         super().__init__()
         self._deadline = deadline
 
-    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
+    def get_connection_with_tls_context(
+        self, request: Any, verify: Any, proxies: Any = None, cert: Any = None
+    ) -> Any:
+        pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
         deadline = self._deadline
+        proxy = select_proxy(request.url, proxies)
 
         class Watched(pool.ConnectionCls):  # type: ignore[misc]
             def _new_conn(self) -> socket.socket:
+                if not proxy:
+                    return deadline.connect(self._dns_host, self.port)
+                # The proxy is the installation's own choice. The user's is what lies behind it.
+                network.check(*host_and_port(request.url))
                 return deadline.watch(super()._new_conn())
 
         pool.ConnectionCls = Watched

@@ -18,6 +18,7 @@ from alerts.transports.base import (
     Asked,
     Parcel,
     Recipients,
+    Server,
     Transport,
     Undelivered,
     clean_email,
@@ -60,6 +61,10 @@ class Email(Transport):
     @property
     def destination(self) -> str:
         return endpoint(self.host, self._port)
+
+    @property
+    def server(self) -> Server:
+        return Server("host", self.host, self._port)
 
     @property
     def recipients(self) -> Recipients:
@@ -164,7 +169,7 @@ class _Client(smtplib.SMTP):
         super().__init__(host, port, socket.gethostname(), network.SILENCE_SECONDS)
 
     def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
-        connected = self._deadline.watch(socket.create_connection((host, port), timeout))
+        connected = self._deadline.connect(host, port)
         if self._security == "tls":
             return ssl.create_default_context().wrap_socket(connected, server_hostname=host)
         return connected

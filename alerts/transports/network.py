@@ -4,14 +4,34 @@ import smtplib
 import socket
 import ssl
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Self
 
 from alerts.transports.base import Undelivered
 from headrace.core.messages import Message
+from headrace.core.network import DenyList
 
 SILENCE_SECONDS = 10.0
 EXCHANGE_SECONDS = 20.0
+
+_deny_list: ContextVar[DenyList] = ContextVar("deny_list")
+
+
+@contextmanager
+def obeying(deny_list: DenyList) -> Iterator[None]:
+    """A transport can connect only inside this block, and raises `Denied` where it may not."""
+    token = _deny_list.set(deny_list)
+    try:
+        yield
+    finally:
+        _deny_list.reset(token)
+
+
+def check(host: str, port: int) -> None:
+    """For a server that a proxy connects to."""
+    _deny_list.get().check(host, port)
 
 
 class Deadline:
@@ -36,6 +56,9 @@ class Deadline:
         with self._lock:
             for watched in self._sockets:
                 watched.close()
+
+    def connect(self, host: str, port: int) -> socket.socket:
+        return self.watch(_deny_list.get().connect(host, port, SILENCE_SECONDS))
 
     def watch(self, connected: socket.socket) -> socket.socket:
         with self._lock:

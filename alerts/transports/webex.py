@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Annotated
 
 from alerts.transports import chat, http
-from alerts.transports.base import Asked, Parcel, Recipients, Transport
+from alerts.transports.base import Asked, Parcel, Recipients, Server, Transport
 from alerts.transports.fields import ApiAddress, Credential
 from headrace.core.messages import Message
 
@@ -31,6 +31,10 @@ class Webex(Transport):
     @property
     def destination(self) -> str:
         return http.server_of(self.api_url)
+
+    @property
+    def server(self) -> Server:
+        return Server("api_url", *http.host_and_port(self.api_url))
 
     @property
     def recipients(self) -> Recipients:

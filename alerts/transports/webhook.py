@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from alerts.transports import http
-from alerts.transports.base import Asked, Parcel, Transport
+from alerts.transports.base import Asked, Parcel, Server, Transport
 from alerts.transports.fields import Credential, Line, WebAddress
 from headrace.core.messages import Message
 
@@ -42,6 +42,10 @@ class Webhook(Transport):
     @property
     def destination(self) -> str:
         return http.server_of(self.url)
+
+    @property
+    def server(self) -> Server:
+        return Server("url", *http.host_and_port(self.url))
 
     def split(self, recipients: Sequence[str]) -> list[list[str]]:
         return [[]]

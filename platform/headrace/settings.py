@@ -33,6 +33,7 @@ if _public and _public.scheme == "https":
 
 INSTALLED_APPS = [
     "headrace.spaces",
+    "headrace.denylist",
     "headrace.sources",
     "headrace.warehouse",
     "jobs",

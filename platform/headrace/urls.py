@@ -26,6 +26,7 @@ api: list[URLPattern | URLResolver] = [
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
     path("", include("headrace.spaces.api.urls")),
     path("", include("audit.site_api")),
+    path("", include("headrace.denylist.api")),
     path("spaces/<slug:space>/", include(space_api)),
 ]
 space_pages = [

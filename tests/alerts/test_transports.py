@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from alerts.transports import TRANSPORTS, dingtalk, feishu, network
 from alerts.transports.base import Parcel, Undelivered
 from alerts.transports.chat import shortened
+from headrace.core.network import DenyList
 from headrace.core.specs import parse
 from tests.support.channels import mail_settings
 from tests.support.receivers import SECRET, TOKEN, ChatServer, MailServer, self_signed
@@ -24,7 +25,8 @@ def send(kind, settings, subject="作业 failed", body="Line one\n第二行", to
     if to is None:
         to = ["li@example.com"] if kind in ("email", "feishu") else []
     parcel = Parcel(uuid.uuid4(), subject, body, to, {"run": 7})
-    parse(TRANSPORTS[kind], settings).send(parcel)
+    with network.obeying(DenyList()):
+        parse(TRANSPORTS[kind], settings).send(parcel)
     return parcel
 
 

@@ -229,12 +229,12 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def self_signed(folder):
-    """A server's TLS context for 127.0.0.1, and the file by which a client can trust it."""
+def self_signed(folder, host=None):
+    """A server's TLS context for `host`, else 127.0.0.1, and the file by which to trust it."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=127.0.0.1")
     now, day = datetime.now(UTC), timedelta(days=1)
-    address = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+    address = x509.DNSName(host) if host else x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
         .add_extension(x509.SubjectAlternativeName([address]), critical=False)

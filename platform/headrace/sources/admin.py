@@ -7,5 +7,5 @@ from headrace.spaces.admin import ReadOnlyAdmin
 @admin.register(Source)
 class SourceAdmin(ReadOnlyAdmin):
     list_display = ["name", "space", "kind", "host", "port", "database", "user"]
-    list_filter = ["kind", "space"]
+    list_filter = ["kind", "space", "may_reach_stores"]
     search_fields = ["name", "host", "database"]

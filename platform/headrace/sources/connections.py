@@ -23,12 +23,17 @@ _MISSING_FROM_URL = {
 
 def set_connection(source: Source, spec: ConnectionSpec) -> None:
     """Whoever may edit a source must not be able to send its password to a server of theirs."""
-    login = _login(source)
+    login, database = _login(source), source.database
     if spec.url is None:
         _set_address(source, spec)
         password = spec.password
     else:
         password = _set_url(source, spec.url, spec)
+
+    if (_login(source), source.database) != (login, database):
+        source.may_reach_stores = False
+        place = "host" if spec.url is None else "url"
+        source.deny_list().check(*source.public_address.target, at=place)
 
     if password is not None:
         _set_password(source, password)

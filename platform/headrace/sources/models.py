@@ -5,6 +5,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from headrace.core.network import DenyList
+from headrace.denylist import builtin
+from headrace.denylist.models import deny_list
 from headrace.sources.addresses import endpoint
 from headrace.sources.kinds import connector_class, icon_of
 from headrace.spaces.models import Space
@@ -27,6 +30,10 @@ class Source(models.Model):
     password_env = models.CharField(_("password variable"), max_length=255, blank=True)
     # What only some kinds have. A database keeps its URL's options under "options".
     settings = models.JSONField(_("settings"), default=dict, blank=True)
+    # Set for one that pointed at them before there was a deny list, until its address changes.
+    may_reach_stores = models.BooleanField(
+        _("may reach Headrace's own databases"), default=False, db_default=False, editable=False
+    )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("changed"), auto_now=True)
 
@@ -72,5 +79,8 @@ class Source(models.Model):
         password = decrypt(self.encrypted_password) if self.has_password else ""
         return replace(self.public_address, password=password)
 
+    def deny_list(self) -> DenyList:
+        return deny_list(without=builtin.DATABASES if self.may_reach_stores else ())
+
     def connector(self) -> Connector:
-        return connector_for(self.address())
+        return connector_for(replace(self.address(), deny_list=self.deny_list()))

@@ -11,6 +11,7 @@ from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused
 from headrace.core.grids import Grid
 from headrace.core.messages import Message
+from headrace.core.network import DenyList
 from headrace.core.specs import unknown_key
 from headrace.transfer.rows import Chunk, shown, text_rows, text_values
 from headrace.transfer.shapes import Field, SourceTable, TableShape
@@ -32,6 +33,13 @@ class Address:
     user: str
     password: str = field(default="", repr=False)
     options: Mapping[str, str] = field(default_factory=dict)
+    deny_list: DenyList = field(default_factory=DenyList, repr=False, compare=False)
+
+    @property
+    def target(self) -> tuple[str, int, str | None]:
+        """What the deny list is asked about."""
+        database = (self.database or self.user) if self.kind == "postgresql" else None
+        return self.host, self.port, database
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.transfer.connectors.base import Address
+from headrace.transfer.connectors.base import CONNECT_SECONDS, Address
 
 
 class QueryRefused(Refused):
@@ -24,6 +24,14 @@ def unreachable(address: Address, reason: object) -> Refused:
         reason=reason,
     )
     return Refused(message, at="source")
+
+
+def allowed_addresses(address: Address) -> list[str]:
+    """The IP addresses to connect to. The driver must not resolve the host again."""
+    try:
+        return address.deny_list.addresses(*address.target, at="source", seconds=CONNECT_SECONDS)
+    except OSError:
+        raise unreachable(address, Message("The host name could not be resolved.")) from None
 
 
 def silent(seconds: float) -> Message:

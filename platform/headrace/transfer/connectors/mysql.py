@@ -238,21 +238,10 @@ async def _next_chunk(cursor: Any, rewrites: Mapping[int, Callable[[bytes], byte
 
 
 async def _connect(address: Address) -> Any:
+    allowed = await asyncio.to_thread(errors.allowed_addresses, address)
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            connection: Any = await asyncmy.connect(
-                host=address.host,
-                port=address.port,
-                database=address.database or None,
-                user=address.user,
-                password=address.password.encode(),
-                ssl=_tls(address.options),
-                allow_public_key_retrieval=True,
-                program_name="headrace",
-                autocommit=None,
-                use_unicode=False,
-                conv={},
-            )
+            connection = await _log_in_at_any(address, allowed)
     except TimeoutError:
         raise errors.unreachable(address, errors.silent(CONNECT_SECONDS)) from None
     except MySQLError as error:
@@ -272,6 +261,28 @@ async def _connect(address: Address) -> Any:
     return connection
 
 
+async def _log_in_at_any(address: Address, hosts: Sequence[str]) -> Any:
+    try:
+        return await asyncmy.connect(
+            host=hosts[0],
+            port=address.port,
+            database=address.database or None,
+            user=address.user,
+            password=address.password.encode(),
+            ssl=_tls(address),
+            allow_public_key_retrieval=True,
+            program_name="headrace",
+            autocommit=None,
+            use_unicode=False,
+            conv={},
+        )
+    except MySQLError as error:
+        cause = error.__cause__
+        if len(hosts) == 1 or not isinstance(cause, OSError) or isinstance(cause, ssl.SSLError):
+            raise
+    return await _log_in_at_any(address, hosts[1:])
+
+
 async def _kill(address: Address, session: int) -> None:
     connection = await _connect(address)
     try:
@@ -280,14 +291,19 @@ async def _kill(address: Address, session: int) -> None:
         await connection.ensure_closed()
 
 
-def _tls(options: Mapping[str, str]) -> ssl.SSLContext | None:
-    mode = options.get("sslmode", "disable")
+def _tls(address: Address) -> ssl.SSLContext | None:
+    mode = address.options.get("sslmode", "disable")
     if mode == "disable":
         return None
-    context = ssl.create_default_context(cafile=options.get("sslrootcert"))
+    context = ssl.create_default_context(cafile=address.options.get("sslrootcert"))
     context.check_hostname = mode == "verify-full"
     if mode == "require":
         context.verify_mode = ssl.CERT_NONE
+    # The driver knows only the IP address, and would check the certificate against that.
+    wrap = context.wrap_bio
+    context.wrap_bio = lambda incoming, outgoing, **_: wrap(  # type: ignore[method-assign, assignment, misc]
+        incoming, outgoing, server_hostname=address.host
+    )
     return context
 
 

@@ -254,9 +254,11 @@ def _unframed(batches: Iterator[Chunk]) -> Iterator[Chunk]:
 
 def _connect(address: Address) -> psycopg.Connection[Any]:
     options: dict[str, Any] = dict(address.options)
+    allowed = errors.allowed_addresses(address)
     try:
         return psycopg.connect(
-            host=address.host,
+            host=",".join([address.host] * len(allowed)),  # what a certificate is checked against
+            hostaddr=",".join(allowed),
             port=address.port,
             dbname=address.database,
             user=address.user,
