@@ -3,6 +3,7 @@
 import json
 
 from alerts.models import Delivery
+from headrace.denylist.models import DenyRule
 from headrace.spaces import members
 from headrace.spaces.models import Grant, Role
 from headrace.warehouse.models import Share
@@ -56,6 +57,7 @@ def furnish(actor, bench, apply_yaml, source, smtp):
         "active_run": bench.start(yearly),
         "channel": space.channels.get(name="spare").pk,
         "delivery": delivery.pk,
+        "deny_rule": DenyRule.objects.get(builtin="broker").pk,
         "frozen_job": paused["id"],
         "grant": Grant.objects.get(user=colleague.user).pk,
         "group": done(api.post("groups/", {"name": "daily"})).json()["id"],
