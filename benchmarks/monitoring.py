@@ -60,11 +60,11 @@ def fill(stage, runs, jobs, days):
     sql("checkpoint")
 
 
-def signed_in(url):
+def signed_in(url, user="admin"):
     session = requests.Session()
     session.trust_env = False
     session.get(f"{url}/sign-in/")
-    form = {"username": "admin", "password": PASSWORD}
+    form = {"username": user, "password": PASSWORD}
     session.post(f"{url}/sign-in/", form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
     return session
 

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
-from headrace.core.errors import Refused
+from headrace.core.errors import Place, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Spec, parse
 from headrace.spaces.access import Actor
@@ -14,13 +14,18 @@ from jobs.context import NodeContext, NodeResult
 ConfigT = TypeVar("ConfigT", bound=Spec)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Use:
-    """A resource of the job's space that a node reads or writes."""
+    """A resource of the job's space that a node reads or writes.
+
+    `place` and `line` say where the config names it, so that a refusal is shown there.
+    """
 
     kind: str
     name: str
     writes: bool = False
+    place: Place = field(default=(), compare=False)
+    line: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Node types take part only by declaring what they use.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -41,6 +41,14 @@ QUEUE = permissions.Kind(
 
 def may_operate(actor: Actor, job: Job) -> bool:
     return job.owner_id == actor.user.pk or permissions.allows(actor, JOB.key, job.name)
+
+
+def operable(actor: Actor) -> Callable[[int], bool]:
+    """Whether both the actor's role and their grants let them operate the job with an id."""
+    if not (actor.can(Action.OPERATE) and permissions.restricts(actor, JOB.key)):
+        return lambda job: actor.can(Action.OPERATE)
+    theirs = Q(owner=actor.user) | Q(name__in=permissions.granted(actor, JOB.key))
+    return set(actor.space.jobs.filter(theirs).values_list("pk", flat=True)).__contains__
 
 
 def require(actor: Actor, action: Action, job: Job) -> None:
@@ -87,7 +95,7 @@ def is_in_force(space: Space) -> bool:
 
 
 def require_uses(actor: Actor, uses: Iterable[Use]) -> None:
-    for use in sorted(uses, key=lambda use: (use.kind, use.name, use.writes)):
+    for use in sorted(uses):
         permissions.require(actor, use.kind, use.name, writes=use.writes)
 
 
@@ -106,7 +114,7 @@ def require_for_change(
     """The editor is checked too, or editing would lend them the rights of the job's user."""
     if not is_in_force(editor.space):
         return
-    require_nodes(editor, changed, configs.scope_of(editor, graph.params).params)
+    _require_changed(editor, job.graph, graph, changed)
     if "queue" in fields:
         with inside("queue"):
             require_queue(editor, fields["queue"])
@@ -114,10 +122,28 @@ def require_for_change(
     if changed or new_user or "queue" in fields:
         user = running_as(fields.get("run_as", job.run_as), editor.space)
         nodes = graph.nodes if new_user else changed
-        require_nodes(user, nodes, configs.scope_of(user, graph.params).params)
+        _require_changed(user, job.graph, graph, nodes)
         if new_user or "queue" in fields:
             with inside("queue"):
                 require_queue(user, fields.get("queue", job.queue))
+
+
+def _require_changed(actor: Actor, old: Graph, new: Graph, nodes: Iterable[Node]) -> None:
+    """For a node that was edited, the refusal points at the field that names the resource."""
+    if not is_restricted(actor):
+        return
+    scope = configs.scope_of(actor, new.params)
+    for node in nodes:
+        earlier = old.by_key.get(node.key)
+        for use in sorted(configs.uses(node, scope)):
+            try:
+                require_uses(actor, [use])
+            except Forbidden as refusal:
+                message = configs.of_node(node.name, refusal.message)
+                if earlier and earlier.config == node.config:
+                    raise Forbidden(message) from None
+                place = ("nodes", new.nodes.index(node), "config", *use.place)
+                raise Forbidden(message, at=place, line=use.line) from None
 
 
 def checked_user(actor: Actor, job: Job, graph: Graph) -> Actor:

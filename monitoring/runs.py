@@ -11,7 +11,7 @@ from django.views.generic import TemplateView
 
 from headrace.spaces.pages import SpacePage
 from headrace.spaces.views.lists import ListPage
-from jobs import history
+from jobs import history, rights
 from jobs.history import Listing, Period, RunFilter
 from jobs.models import NodeRun, Run
 from jobs.runs import visible_runs
@@ -70,7 +70,9 @@ class RunList(ListPage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
         chosen = self.filters.form.cleaned_data  # there once the rows have been filtered
+        operable = rights.operable(self.actor)
         return context | {
+            "operable": set(filter(operable, (run.job_id for run in context["object_list"]))),
             # There may be thousands, so the picker fetches the others as the user types.
             "jobs": self.actor.space.jobs.filter(pk=chosen.get("job")).values_list("pk", "name"),
             "states": history.STATES + _STATE_GROUPS,
@@ -86,4 +88,5 @@ class RunPage(SpacePage, TemplateView):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         run = get_object_or_404(visible_runs(self.actor).select_related("job"), pk=kwargs["pk"])
-        return super().get_context_data(**kwargs) | {"run": run}
+        may_operate = rights.operable(self.actor)(run.job_id)
+        return super().get_context_data(**kwargs) | {"run": run, "may_operate": may_operate}

@@ -144,7 +144,7 @@ class JobScheduleViewSet(SpaceViewSet):
         return self._job()
 
     def _job(self) -> Response:
-        return Response(JobSerializer(self.get_object()).data)
+        return Response(JobSerializer(self.get_object(), context={"view": self}).data)
 
 
 router = SimpleRouter()

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from headrace.spaces.language import say
 from headrace.spaces.views.lists import ListPage
+from jobs import rights
 from jobs.models import Status
 from scheduling.listing import LAST_STATES, ScheduleFilter, schedules_of
 from scheduling.models import Schedule
@@ -24,7 +25,9 @@ class ScheduleList(ListPage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
         owners = self.actor.space.jobs.filter(schedule__isnull=False).order_by("owner__username")
+        operable = rights.operable(self.actor)
         return context | {
+            "operable": set(filter(operable, (one.job_id for one in context["object_list"]))),
             "rows": [(one, say(one.parsed.describe())) for one in context["object_list"]],
             "statuses": Status.choices,
             "states": LAST_STATES,

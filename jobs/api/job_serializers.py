@@ -1,5 +1,7 @@
 """Jobs, groups and revisions as the REST API shows them."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from django.templatetags.static import static
@@ -7,7 +9,7 @@ from rest_framework import serializers
 
 from headrace.core import yaml_text
 from headrace.spaces.language import say
-from jobs import configs, revisions
+from jobs import configs, revisions, rights
 from jobs.documents import graph_entry
 from jobs.graphs import Node
 from jobs.models import Group, Job, Queue, Revision
@@ -49,10 +51,23 @@ class QueueSerializer(serializers.ModelSerializer[Queue]):
         fields = ["name", "slots"]
 
 
-class TreeJobSerializer(serializers.ModelSerializer[Job]):
+class OperableJobSerializer(serializers.ModelSerializer[Job]):
+    may_operate = serializers.SerializerMethodField(
+        help_text="You may run it and, as a developer, change it."
+    )
+
+    @cached_property
+    def _operable(self) -> Callable[[int], bool]:
+        return rights.operable(self.context["view"].actor)
+
+    def get_may_operate(self, job: Job) -> bool:
+        return self._operable(job.pk)
+
+
+class TreeJobSerializer(OperableJobSerializer):
     class Meta:
         model = Job
-        fields = ["id", "name", "group", "status"]
+        fields = ["id", "name", "group", "status", "may_operate"]
 
 
 class TreeSerializer(serializers.Serializer[Any]):
@@ -75,7 +90,7 @@ class DraftNodeSerializer(serializers.Serializer[Any]):
         return configs.shown(node)
 
 
-class JobSummarySerializer(serializers.ModelSerializer[Job]):
+class JobSummarySerializer(OperableJobSerializer):
     owner = serializers.CharField()
     run_as = serializers.CharField()
     updated_by = serializers.CharField()
@@ -86,7 +101,7 @@ class JobSummarySerializer(serializers.ModelSerializer[Job]):
         fields = [
             *("id", "name", "description", "tags", "group", "owner", "run_as", "queue"),
             *("status", "priority", "timeout_minutes", "max_wait_minutes"),
-            *("version", "updated_at", "updated_by"),
+            *("version", "updated_at", "updated_by", "may_operate"),
         ]
 
 

@@ -43,13 +43,13 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet)
     @extend_schema(request=drafts.NewJob)
     def create(self, request: Request, space: str) -> Response:
         job = drafts.create_job(self.actor, self.body(drafts.NewJob))
-        return Response(JobSerializer(job).data, status.HTTP_201_CREATED)
+        return Response(self.get_serializer(job).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=drafts.JobChange)
     def partial_update(self, request: Request, space: str, pk: str) -> Response:
         job, change = self.get_object(), self.body(drafts.JobChange)
         job = drafts.change_job(self.actor, job, change, change.version)
-        return Response(JobSerializer(job).data)
+        return Response(self.get_serializer(job).data)
 
     def destroy(self, request: Request, space: str, pk: str) -> Response:
         catalogue.delete_job(self.actor, self.get_object())
@@ -60,13 +60,13 @@ class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet)
     def move(self, request: Request, space: str, pk: str) -> Response:
         job = self.get_object()
         groups.move_job(self.actor, job, self.body(groups.JobMove))
-        return Response(TreeJobSerializer(job).data)
+        return Response(TreeJobSerializer(job, context={"view": self}).data)
 
     @extend_schema(request=drafts.NodeCopy)
     @action(["POST"], detail=True, url_path="copy-nodes")
     def copy_nodes(self, request: Request, space: str, pk: str) -> Response:
         job = drafts.copy_nodes(self.actor, self.get_object(), self.body(drafts.NodeCopy))
-        return Response(JobSerializer(job).data)
+        return Response(self.get_serializer(job).data)
 
     @extend_schema(
         request=revisions.Submission,
@@ -123,4 +123,5 @@ class RevisionViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceVie
     def restore(self, request: Request, space: str, job: str, number: str) -> Response:
         """Make the draft equal to this revision."""
         revision, version = self.get_object(), self.body(drafts.Versioned).version
-        return Response(JobSerializer(revisions.restore(self.actor, revision, version)).data)
+        restored = revisions.restore(self.actor, revision, version)
+        return Response(JobSerializer(restored, context={"view": self}).data)

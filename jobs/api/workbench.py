@@ -41,7 +41,7 @@ class WorkbenchViewSet(SpaceViewSet):
         owner = self.actor.space
         jobs = owner.jobs.only("space", "name", "group", "status")
         tree = {"groups": owner.job_groups.all(), "jobs": jobs}
-        return Response(TreeSerializer(tree).data)
+        return Response(TreeSerializer(tree, context={"view": self}).data)
 
     @extend_schema(responses=NodeTypeSerializer(many=True))
     @action(detail=False, url_path="node-types")

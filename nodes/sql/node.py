@@ -44,7 +44,13 @@ class Sql(NodeType[SqlConfig]):
         with inside("script"):
             script = read_script(config.script, scope.params, scope.actor.space.key)
         return [
-            Use(SHARED_KIND if table.other_space else RESOURCE_KIND, str(table), table.writes)
+            Use(
+                SHARED_KIND if table.other_space else RESOURCE_KIND,
+                str(table),
+                table.writes,
+                place=("script",),
+                line=table.line,
+            )
             for table in script.tables
         ]
 

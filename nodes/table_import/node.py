@@ -28,8 +28,8 @@ class TableImport(NodeType[TableImportConfig]):
             target = TableName.parse(config.target)
         bound_filter(config, scope.params, dialect_of(source.kind))
         return [
-            Use(sources.RESOURCE_KIND, source.name),
-            Use(tables.RESOURCE_KIND, str(target), writes=True),
+            Use(sources.RESOURCE_KIND, source.name, place=("source",)),
+            Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",)),
         ]
 
     def check(self, config: TableImportConfig, scope: Scope) -> None:

@@ -6,6 +6,7 @@ from django.views.generic import TemplateView
 from headrace.sources import services
 from headrace.sources.models import Source
 from headrace.sources.serializers import SourceSerializer
+from headrace.spaces import permissions
 from headrace.spaces.pages import SpacePage
 from headrace.spaces.views.lists import ListPage
 
@@ -25,6 +26,10 @@ class SourceList(ListPage):
 
     def rows(self) -> QuerySet[Source]:
         return services.visible_sources(self.actor)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        confined = permissions.restricts(self.actor, services.RESOURCE_KIND)
+        return super().get_context_data(**kwargs) | {"confined": confined}
 
 
 class SourceDetail(SpacePage, TemplateView):

@@ -70,10 +70,10 @@ def give(actor: Actor, new: NewGrants) -> list[Need]:
     return given
 
 
-def give_what_jobs_need(actor: Actor) -> list[Need]:
+def give_what_jobs_need(actor: Actor, switch: str | None = None) -> list[Need]:
     """So that switching permissions on stops no job. Return the grants that this took."""
     with changing(actor):
-        needs = missing_needs(actor)
+        needs = missing_needs(actor, switch)
         store(actor, needs)
     return needs
 
@@ -89,7 +89,7 @@ def revoke(actor: Actor, revocation: Revocation) -> list[Need]:
     return revoked
 
 
-def missing_needs(actor: Actor) -> list[Need]:
+def missing_needs(actor: Actor, switch: str | None = None) -> list[Need]:
     """What the space's jobs need and their users lack, whether or not the switches are on."""
     actor.require(Action.ADMINISTER)
     members = {one.user_id: Actor.of(one) for one in members_of(actor)}
@@ -110,7 +110,7 @@ def missing_needs(actor: Actor) -> list[Need]:
             exempt = need.user not in members or members[need.user].can(Action.ADMINISTER)
             if need.name in existing[need.kind] and not (covered or exempt):
                 missing[key], held[key] = need, need.right
-    return list(missing.values())
+    return [one for one in missing.values() if switch in (None, permissions.kinds[one.kind].switch)]
 
 
 @contextmanager

@@ -62,12 +62,16 @@ def restricts(actor: Actor, kind: str) -> bool:
 def granted(actor: Actor, kind: str, *, writes: bool = False) -> QuerySet[Grant, str]:
     """The names in the member's grants, to filter by."""
     rights = kinds[kind].rights
-    return Grant.objects.filter(
-        user=actor.user,
-        resource__space=actor.space,
-        resource__kind=kind,
-        right__in=rights[-1:] if writes else rights,
-    ).values_list("resource__name", flat=True)
+    return (
+        Grant.objects.order_by()
+        .filter(
+            user=actor.user,
+            resource__space=actor.space,
+            resource__kind=kind,
+            right__in=rights[-1:] if writes else rights,
+        )
+        .values_list("resource__name", flat=True)
+    )
 
 
 def allows(actor: Actor, kind: str, name: str, *, writes: bool = False) -> bool:
@@ -75,6 +79,14 @@ def allows(actor: Actor, kind: str, name: str, *, writes: bool = False) -> bool:
         return True
     names = [name, *kinds[kind].within(name)]
     return granted(actor, kind, writes=writes).filter(resource__name__in=names).exists()
+
+
+def checker(actor: Actor, kind: str, *, writes: bool = False) -> Callable[[str], bool]:
+    """`allows` for a whole list of names, in one query."""
+    if not restricts(actor, kind):
+        return lambda name: True
+    held = set(granted(actor, kind, writes=writes))
+    return lambda name: not held.isdisjoint([name, *kinds[kind].within(name)])
 
 
 def require(actor: Actor, kind: str, name: str, *, writes: bool = False) -> None:

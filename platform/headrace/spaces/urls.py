@@ -3,12 +3,14 @@ from django.urls import include, path
 from django.views.i18n import JavaScriptCatalog, set_language
 
 from headrace.spaces.views import entry, settings
+from headrace.spaces.views.permissions import GrantList
 
 sign_in = LoginView.as_view(template_name="spaces/sign_in.html", redirect_authenticated_user=True)
 
 settings_pages = [
     path("general/", settings.General.as_view(), name="space-settings"),
     path("members/", settings.Members.as_view(), name="space-members"),
+    path("permissions/", GrantList.as_view(), name="space-permissions"),
     path("code/", settings.Code.as_view(), name="space-code"),
 ]
 urlpatterns = [

@@ -1,12 +1,15 @@
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, Value
+from django.db.models.functions import Concat
 from django.views.generic import TemplateView
 
+from headrace.spaces import permissions
 from headrace.spaces.pages import SpacePage
 from headrace.spaces.views.lists import ListPage
-from headrace.warehouse.models import LAYER_LABELS, Table
-from headrace.warehouse.tables import table_or_404, tables_of, users_of
+from headrace.warehouse import sharing
+from headrace.warehouse.models import LAYER_LABELS, Share, Table
+from headrace.warehouse.tables import RESOURCE_KIND, table_or_404, tables_of, users_of, writable
 
 
 class TableList(ListPage):
@@ -26,6 +29,7 @@ class TableList(ListPage):
         return super().get_context_data(**kwargs) | {
             "layers": [(name, title, counts.get(name, 0)) for name, title in LAYER_LABELS.items()],
             "total": sum(counts.values()),
+            "confined": permissions.restricts(self.actor, RESOURCE_KIND),
         }
 
 
@@ -35,4 +39,31 @@ class TableDetail(SpacePage, TemplateView):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         table = table_or_404(self.actor, kwargs["pk"])
-        return super().get_context_data(**kwargs) | {"table": table, "users": users_of(table)}
+        return super().get_context_data(**kwargs) | {
+            "table": table,
+            "users": users_of(table),
+            "may_write": writable(self.actor)(table),
+        }
+
+
+class SharedTableList(ListPage):
+    template_name = "warehouse/shared_table_list.html"
+    section = "data"
+    search_fields = ("full_name", "display_name", "comment", "space__name")
+    sorts = {"name": "full_name", "space": "space__name"}
+    default_sort = "name"
+
+    def rows(self) -> QuerySet[Table]:
+        return sharing.shared_with(self.actor)
+
+
+class ShareList(ListPage):
+    template_name = "warehouse/share_list.html"
+    section = "data"
+    search_fields = ("full_name", "space__key", "space__name")
+    sorts = {"name": "full_name", "space": "space__name", "shared": "created_at"}
+    default_sort = "name"
+
+    def rows(self) -> QuerySet[Share]:
+        name = Concat("table__layer", Value("."), "table__name")
+        return sharing.shares_of(self.actor).annotate(full_name=name)

@@ -1,11 +1,14 @@
 """What the REST API says about tables."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers
 
 from headrace.warehouse.column_types import ColumnType
 from headrace.warehouse.models import Column, Index, Table
+from headrace.warehouse.tables import writable
 
 
 class TableColumnSerializer(serializers.Serializer[Column]):
@@ -26,6 +29,7 @@ class TableSerializer(serializers.ModelSerializer[Table]):
     columns = TableColumnSerializer(many=True)
     primary_key = serializers.ListField(child=serializers.CharField())
     indexes = TableIndexSerializer(many=True)
+    may_write = serializers.SerializerMethodField(help_text="You may write, change and drop it.")
 
     class Meta:
         model = Table
@@ -41,7 +45,15 @@ class TableSerializer(serializers.ModelSerializer[Table]):
             "indexes",
             "version",
             "updated_at",
+            "may_write",
         ]
+
+    @cached_property
+    def _writable(self) -> Callable[[Table], bool]:
+        return writable(self.context["view"].actor)
+
+    def get_may_write(self, table: Table) -> bool:
+        return self._writable(table)
 
 
 class TableProposalSerializer(serializers.Serializer[Any]):

@@ -1,7 +1,7 @@
 """Finding a space's tables."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from django.db.models import CharField, Q, QuerySet, Value
 from django.db.models.functions import Concat
@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.spaces import permissions, registry
-from headrace.spaces.access import Actor
+from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Resource, Right
 from headrace.warehouse import names
 from headrace.warehouse.models import Table
@@ -41,6 +41,12 @@ def tables_of(actor: Actor, *, writes: bool = False) -> QuerySet[Table]:
     wholes = set(granted.filter(resource__name__in=KIND.wholes))
     layers = [layer for layer in LAYERS if whole_layer(layer) in wholes]
     return tables.filter(Q(layer__in=layers) | Q(full_name__in=granted))
+
+
+def writable(actor: Actor) -> Callable[[Table], bool]:
+    """Whether both the actor's role and their grants let them write a table."""
+    allowed = permissions.checker(actor, RESOURCE_KIND, writes=True)
+    return lambda table: actor.can(Action.DEVELOP) and allowed(table.qualified_name)
 
 
 def table_where(actor: Actor, **lookup: object) -> Table | None:

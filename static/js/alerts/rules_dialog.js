@@ -4,7 +4,7 @@ import { api, pageUrl } from "../ui/api.js";
 import { confirmDialog, openDialog } from "../ui/dialogs.js";
 import { button, classes, element, emptyState, icon, notice, useStylesheet } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
-import { may } from "../ui/page.js";
+import { may, mayOn } from "../ui/page.js";
 import { stateBadge } from "../ui/states.js";
 import { deliveryDialog } from "./deliveries.js";
 import { CONDITIONS } from "./rule_condition.js";
@@ -39,7 +39,7 @@ class RuleList {
   }
 
   #addButton(look) {
-    return may("develop") && button(gettext("Add rule"), { icon: "plus", ...look, onclick: () => this.#edit() });
+    return mayOn(this.#job, "develop") && button(gettext("Add rule"), { icon: "plus", ...look, onclick: () => this.#edit() });
   }
 
   #empty() {
@@ -67,10 +67,10 @@ class RuleList {
       role: "switch",
       class: "form-check-input",
       checked: rule.enabled,
-      disabled: !may("develop"),
+      disabled: !mayOn(this.#job, "develop"),
       onchange: () => this.#switch(rule, toggle),
     });
-    const action = (label, name, onclick) => may("develop") && button(label, { icon: name, iconOnly: true, small: true, kind: "ghost", onclick });
+    const action = (label, name, onclick) => mayOn(this.#job, "develop") && button(label, { icon: name, iconOnly: true, small: true, kind: "ghost", onclick });
     return element(
       "li",
       { class: classes(!rule.enabled && "off") },

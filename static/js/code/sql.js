@@ -27,14 +27,14 @@ const markParameters = ViewPlugin.define(
   { decorations: (plugin) => plugin.marks },
 );
 
-/** A `codeEditor`. `tables` are as the REST API gives them, and `params` maps names to values. */
-export function sqlEditor(parent, { tables, functions, params, ...options }) {
+/** A `codeEditor`. `catalogue` is from `loadCatalogue`, and `params` maps names to values. */
+export function sqlEditor(parent, { catalogue, functions, params, ...options }) {
   const { language } = SQLDialect.define({
     ...PostgreSQL.spec,
     keywords: KEYWORDS.join(" "),
     types: TYPES.join(" "),
     builtin: functions.filter((name) => !KEYWORDS.includes(name) && !TYPES.includes(name)).join(" "),
   });
-  const completion = language.data.of({ autocomplete: sqlCompletion({ tables, functions, params }) });
+  const completion = language.data.of({ autocomplete: sqlCompletion({ catalogue, functions, params }) });
   return codeEditor(parent, { ...options, extensions: [new LanguageSupport(language, completion), markParameters] });
 }

@@ -2,6 +2,7 @@
 // and MERGE nor columns written without their table.
 
 import { snippetCompletion, syntaxTree } from "../../vendor/codemirror/codemirror.js";
+import { sharedBy } from "./sql_catalogue.js";
 import { KEYWORDS, quoted, TYPES, unquoted, writtenName } from "./sql_words.js";
 
 const NAME = String.raw`"(?:[^"]|"")+"|[\p{L}_][\p{L}\p{N}_$]*`;
@@ -20,11 +21,11 @@ function details(...parts) {
 
 function tableOption(table, label) {
   const version = table.model_version && interpolate(gettext("model %(version)s"), { version: table.model_version }, true);
-  return { label, type: "table", detail: details(table.display_name, version), info: table.comment || undefined };
+  return { label, type: "table", detail: details(table.display_name, version, sharedBy(table)), info: table.comment || undefined };
 }
 
-function columnOptions(table) {
-  return table.columns.map((column) => ({
+function columnOptions(columns) {
+  return columns.map((column) => ({
     label: column.name,
     apply: quoted(column.name),
     type: "column",
@@ -77,7 +78,10 @@ function parameterResult(context, typed, params) {
   return { from: context.pos - typed.length, options };
 }
 
-export function sqlCompletion({ tables, functions, params }) {
+export function sqlCompletion({ catalogue, functions, params }) {
+  const { tables } = catalogue;
+  // Typing goes on without them while the server is away.
+  const columnsOf = (table) => catalogue.columnsOf(table).then(columnOptions, () => []);
   const byName = new Map(tables.map((table) => [table.name, table]));
   const everyTable = tables.map((table) => tableOption(table, writtenName(table)));
   const words = [...KEYWORDS, ...TYPES, "null", "true", "false"];
@@ -89,25 +93,25 @@ export function sqlCompletion({ tables, functions, params }) {
     const table = first
       ? byName.get(`${unquoted(first)}.${unquoted(second)}`)
       : tablesIn(statementAt(context), byName).get(unquoted(second));
-    if (table) return columnOptions(table);
+    if (table) return columnsOf(table);
     return tables
       .filter(({ layer }) => !first && layer === unquoted(second))
       .map((one) => tableOption(one, writtenName(one).slice(one.layer.length + 1)));
   }
 
-  function anywhere(context, typed) {
+  async function anywhere(context, typed) {
     const shouted = /^[A-Z]+$/.test(typed);
     const keywords = words.map((word) => ({ label: shouted ? word.toUpperCase() : word, type: "keyword", boost: 1 }));
     const used = new Set(tablesIn(statementAt(context), byName).values());
     return [
-      ...[...used].flatMap(columnOptions),
+      ...(await Promise.all([...used].map(columnsOf))).flat(),
       // By their start only: a few letters are found somewhere inside dozens of these.
       ...[...keywords, ...calls].filter(({ label }) => label.toLowerCase().startsWith(typed.toLowerCase())),
       ...everyTable,
     ];
   }
 
-  return (context) => {
+  return async (context) => {
     const before = context.state.sliceDoc(Math.max(0, context.pos - LOOK_BACK), context.pos);
     const { name: surrounding } = syntaxTree(context.state).resolveInner(context.pos, -1);
     if (surrounding.endsWith("Comment")) return null;
@@ -118,10 +122,10 @@ export function sqlCompletion({ tables, functions, params }) {
     const { 1: first, 2: second, 3: typed, index } = before.match(AT_CURSOR);
     const lead = before.slice(0, index);
     let options;
-    if (second) options = afterDot(context, first, second);
+    if (second) options = await afterDot(context, first, second);
     else if (!context.explicit && (!typed || mayBeAlias(lead, typed))) return null;
     else if (TABLE_EXPECTED.test(lead)) options = everyTable;
-    else options = anywhere(context, typed);
+    else options = await anywhere(context, typed);
     // Enter after a finished word starts a new line; it must not pick a longer word.
     const finished = (text) => !context.explicit && options.some(({ label }) => label.toLowerCase() === text.toLowerCase());
     if (finished(typed)) return null;

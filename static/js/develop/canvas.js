@@ -4,7 +4,7 @@ import { GraphView } from "../graph/view.js";
 import { edgesOf, layoutOf, liveCard, plainCard } from "../runs/cards.js";
 import { element, emptyState } from "../ui/dom.js";
 import { openMenu } from "../ui/menus.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 import { toast } from "../ui/toasts.js";
 import * as edits from "./edits.js";
 import { confirmDeletion, connectDialog, cycleText, renameDialog } from "./node_dialogs.js";
@@ -34,24 +34,19 @@ export class Canvas {
   #view;
   #live = new Map();
   #avoiding = null;
-  #editable = may("develop");
+  #editable;
   #undo = iconButton("arrow-back-up", gettext("Undo"), () => this.#draft.undo());
   #redo = iconButton("arrow-forward-up", gettext("Redo"), () => this.#draft.redo());
   #hint = element("div", { class: "canvas-hint" });
-  #empty = element(
-    "div",
-    { class: "canvas-empty" },
-    emptyState({
-      icon: "drag-drop",
-      title: gettext("This job has no nodes yet"),
-      text: this.#editable && gettext("Drag a node type from the palette onto the canvas, or click one."),
-    }),
-  );
+  #empty = element("div", { class: "canvas-empty" });
 
   constructor(container, draft, types, owner) {
     this.#draft = draft;
     this.#types = types;
     this.#owner = owner;
+    this.#editable = mayOn(draft.job, "develop");
+    const advice = this.#editable && gettext("Drag a node type from the palette onto the canvas, or click one.");
+    this.#empty.append(emptyState({ icon: "drag-drop", title: gettext("This job has no nodes yet"), text: advice }));
     container.append(this.root);
     const view = new GraphView(this.root, {
       editable: this.#editable,

@@ -6,7 +6,7 @@ import { ApiError, api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { button, element, emptyState, notice, spinner } from "../ui/dom.js";
 import { field, showProblems } from "../ui/forms.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 import * as edits from "./edits.js";
 import { retriesField } from "./fields.js";
 import { saveNode } from "./node_dialogs.js";
@@ -115,7 +115,7 @@ export class Drawer {
   }
 
   #build() {
-    const editable = may("develop");
+    const editable = mayOn(this.#draft.job, "develop");
     this.#name.disabled = this.#retries.control.disabled = !editable;
     this.#full.hidden = true;
     this.#top.append(
@@ -187,7 +187,7 @@ export class Drawer {
     const editor = await module.mount(this.#container, {
       config: structuredClone(config),
       params: Object.fromEntries(Object.entries(values).map(([name, { text }]) => [name, text])),
-      readOnly: !may("develop"),
+      readOnly: !mayOn(this.#draft.job, "develop"),
       changed: () => this.#noteEdit(),
     });
     waiting.remove();

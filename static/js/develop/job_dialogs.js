@@ -1,3 +1,4 @@
+import { accessPanel } from "../permissions/access_panel.js";
 import { durationText } from "../runs/cards.js";
 import { outlook } from "../scheduling/switches.js";
 import { api, pageUrl } from "../ui/api.js";
@@ -5,7 +6,7 @@ import { openDialog } from "../ui/dialogs.js";
 import { button, element, emptyState, notice } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { field, readForm } from "../ui/forms.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 import { stateBadge } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
 import { developersAmong, pickerField, retriesField, runAsField } from "./fields.js";
@@ -16,7 +17,7 @@ const optionsOf = (texts) => texts.map((text) => ({ value: text, label: text }))
 
 export async function propertiesDialog(draft) {
   const { job } = draft;
-  const disabled = !may("develop");
+  const disabled = !mayOn(job, "develop");
   const members = await api.all("members/");
   const body = [
     field({ label: gettext("Name"), name: "name", value: job.name, required: true, disabled }),
@@ -29,6 +30,7 @@ export async function propertiesDialog(draft) {
       disabled,
       hint: gettext("How often a failed run is tried again. Nodes that succeeded are not repeated."),
     }),
+    accessPanel("job", job.name, gettext("Its owner and administrators need no grant.")),
   ];
   function submit(form) {
     const values = readForm(form);

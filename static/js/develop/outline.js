@@ -1,7 +1,7 @@
 /**
  * The tree of groups and jobs as data. An entry is {kind: "group" | "job", id, name, parent}, where
- * `parent` is a group's id or null. A job also has its `status`. Within a parent, groups come
- * before jobs.
+ * `parent` is a group's id or null. A job also has its `status`, and is `locked` if the user may
+ * not operate it. Within a parent, groups come before jobs.
  */
 export class Outline {
   #children;
@@ -10,7 +10,7 @@ export class Outline {
   constructor({ groups, jobs }) {
     this.entries = [
       ...groups.map((group) => ({ ...group, kind: "group" })),
-      ...jobs.map(({ id, name, group, status }) => ({ id, name, status, parent: group, kind: "job" })),
+      ...jobs.map(({ id, name, group, status, may_operate: mayOperate }) => ({ id, name, status, locked: !mayOperate, parent: group, kind: "job" })),
     ];
     this.#children = Map.groupBy(this.entries, (entry) => entry.parent);
     this.#groups = new Map(this.ofKind("group").map((group) => [group.id, group]));

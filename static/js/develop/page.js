@@ -37,13 +37,19 @@ function showName(job) {
 function show(job) {
   workbench?.destroy();
   container.replaceChildren(job ? "" : welcome());
-  workbench = job && new Workbench(container, job, types, { onListedChange });
+  workbench = job && new Workbench(container, job, types, { onListedChange, onRightsChange });
   tree.markOpen(job?.id ?? null);
   showName(job);
 }
 
 function onListedChange(job) {
   showName(job);
+  tree.load();
+}
+
+/** An owner who gives the job away may have lost it. The save that said so is let finish first. */
+function onRightsChange(job) {
+  setTimeout(() => job.id === workbench?.jobId && show(job));
   tree.load();
 }
 

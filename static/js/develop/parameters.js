@@ -7,7 +7,7 @@ import { button, debounce, element } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { field } from "../ui/forms.js";
 import { openMenu } from "../ui/menus.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 
 const PREVIEW_DELAY_MS = 150;
 const READY_MADE = [
@@ -135,7 +135,7 @@ function syntaxHelp() {
 }
 
 export async function parametersDialog(draft) {
-  const editable = may("develop");
+  const editable = mayOn(draft.job, "develop");
   const table = new ParameterTable(draft.job.params, { disabled: !editable });
   const addReadyMade = ({ name, text }) => {
     table.add(table.names.includes(name) ? "" : name, text).select();

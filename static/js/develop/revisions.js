@@ -3,7 +3,7 @@ import { confirmDialog, openDialog } from "../ui/dialogs.js";
 import { renderDiff } from "../ui/diff.js";
 import { button, element, emptyState } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 import { toast } from "../ui/toasts.js";
 
 const diffOr = (diff, absence) => (diff ? renderDiff(diff) : element("p", { class: "run-note" }, absence));
@@ -100,7 +100,7 @@ export async function revisionsDialog(draft) {
     title,
     size: "xl",
     body: browser.root,
-    extras: may("develop") && button(gettext("Restore this revision"), { icon: "restore", onclick }),
+    extras: mayOn(draft.job, "develop") && button(gettext("Restore this revision"), { icon: "restore", onclick }),
     opened: (_, close) => (closeDialog = close),
   });
 }

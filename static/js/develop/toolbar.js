@@ -1,6 +1,6 @@
 import { redraw } from "../runs/panel.js";
 import { button, element, icon } from "../ui/dom.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 import { stateBadge } from "../ui/states.js";
 
 const STATUSES = {
@@ -25,10 +25,11 @@ export class Toolbar {
   #stop;
 
   constructor(draft, commands) {
+    const { job } = draft;
     // The label is a span of its own so that a narrow toolbar can hide it.
     const quiet = (label, name, onclick, extraClass) =>
       button(element("span", {}, label), { icon: name, kind: "ghost", class: extraClass, title: label, "aria-label": label, onclick });
-    this.#switch = may("operate")
+    this.#switch = mayOn(job, "operate")
       ? element("button", { type: "button", class: "job-switch", title: gettext("Job status"), "aria-haspopup": "menu", onclick: () => commands.status(this.#switch) })
       : element("span", { class: "job-switch" });
     this.#run = button(gettext("Run"), { icon: "player-play", kind: "primary", onclick: commands.run });
@@ -46,8 +47,8 @@ export class Toolbar {
       quiet(gettext("Properties"), "adjustments-horizontal", commands.properties, "is-minor"),
       quiet(gettext("Revisions"), "history", commands.revisions, "is-minor"),
       quiet(gettext("Runs"), "list-details", commands.runs, "is-minor"),
-      may("develop") && button(gettext("Submit"), { icon: "git-commit", onclick: commands.submit }),
-      may("operate") && [this.#run, this.#stop],
+      mayOn(job, "develop") && button(gettext("Submit"), { icon: "git-commit", onclick: commands.submit }),
+      mayOn(job, "operate") && [this.#run, this.#stop],
     );
     draft.addEventListener("change", () => this.#draw(draft));
     this.#draw(draft);
@@ -59,13 +60,13 @@ export class Toolbar {
   }
 
   #draw({ job, status }) {
-    const shown = may("develop") ? status : "locked";
+    const shown = mayOn(job, "develop") ? status : "locked";
     this.#name.textContent = job.name;
     this.#name.title = job.description || job.name;
     this.#revision.textContent = revisionText(job);
     redraw(this.#switch, job.status, () => {
       const badge = stateBadge(job.status);
-      if (may("operate")) badge.append(icon("chevron-down"));
+      if (mayOn(job, "operate")) badge.append(icon("chevron-down"));
       return [badge];
     });
     redraw(this.#status, shown, () => [icon(STATUSES[shown].icon), STATUSES[shown].label]);

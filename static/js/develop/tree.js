@@ -11,6 +11,8 @@ import { enableDragging } from "./tree_dragging.js";
 const FOLDED = `headrace.folded.${space.key}`;
 
 export const jobUrl = (id) => pageUrl(`develop/${id}/`);
+// To a viewer every job is locked, which is not worth saying on each line.
+const jobIcon = ({ locked }) => (locked && may("operate") ? "lock" : "sitemap");
 
 /** The groups and jobs of the space. `jobs` is {open(id), rename(id, name), deleted(id)}. */
 export class Tree {
@@ -86,7 +88,8 @@ export class Tree {
 
   #line({ entry, depth, open }) {
     const isJob = entry.kind === "job";
-    const more = may("develop") && iconButton("dots", gettext("More"));
+    const changeable = may("develop") && !entry.locked;
+    const more = changeable && iconButton("dots", gettext("More"));
     if (more) more.tabIndex = -1;
     const badge = isJob && entry.status !== "offline" ? stateBadge(entry.status) : null;
     return element(
@@ -96,7 +99,7 @@ export class Tree {
         role: "treeitem",
         href: isJob ? jobUrl(entry.id) : null,
         tabindex: -1,
-        draggable: String(may("develop")),
+        draggable: String(changeable),
         style: `--depth: ${depth}`,
         title: [entry.name, badge?.textContent].filter(Boolean).join(" · "),
         dataset: { kind: entry.kind, id: entry.id },
@@ -106,7 +109,7 @@ export class Tree {
         "aria-selected": isJob && entry.id === this.#openId,
       },
       isJob ? element("span", { class: "tree-twist" }) : icon(open ? "chevron-down" : "chevron-right"),
-      icon(isJob ? "sitemap" : "folder"),
+      icon(isJob ? jobIcon(entry) : "folder"),
       element("span", { class: "text-truncate me-auto" }, entry.name),
       more,
       badge,
@@ -163,7 +166,7 @@ export class Tree {
       "Alt+ArrowUp": () => this.#shift(entry, -1),
       "Alt+ArrowDown": () => this.#shift(entry, 1),
     };
-    const action = { ...moving, ...(may("develop") && changing) }[event.altKey ? `Alt+${event.key}` : event.key];
+    const action = { ...moving, ...(may("develop") && !entry.locked && changing) }[event.altKey ? `Alt+${event.key}` : event.key];
     if (!action) return;
     event.preventDefault();
     action();
@@ -176,7 +179,7 @@ export class Tree {
       { label: gettext("New job"), icon: "file-plus", action: () => this.newJob(group) },
       { label: gettext("New group"), icon: "folder-plus", action: () => this.#newGroup(group) },
     ];
-    const changing = entry && [
+    const changing = entry && !entry.locked && [
       "-",
       { label: gettext("Rename"), icon: "cursor-text", shortcut: "F2", action: () => this.#rename(entry) },
       { label: gettext("Move to…"), icon: "folder-symlink", action: () => this.#moveElsewhere(entry) },
@@ -185,7 +188,7 @@ export class Tree {
       "-",
       { label: gettext("Delete"), icon: "trash", shortcut: "Del", danger: true, action: () => this.#delete(entry) },
     ];
-    openMenu(event, [...adding, ...(changing ?? [])]);
+    openMenu(event, [...adding, ...(changing || [])]);
   }
 
   async #newGroup(parent) {

@@ -3,6 +3,7 @@ import { canResume, runActions } from "../runs/actions.js";
 import { RunPanel, liveBadge } from "../runs/panel.js";
 import { RunWatch } from "../runs/watch.js";
 import { button, element, notice } from "../ui/dom.js";
+import { may } from "../ui/page.js";
 import { toastError } from "../ui/toasts.js";
 import { confirmDiscard } from "../ui/unsaved.js";
 import { Canvas } from "./canvas.js";
@@ -13,6 +14,13 @@ import { parametersDialog, runDialog } from "./parameters.js";
 import { revisionsDialog } from "./revisions.js";
 import { Scheduling } from "./scheduling.js";
 import { Toolbar } from "./toolbar.js";
+
+/** Says why the controls that the user's role would give them are missing. */
+function lockNotice(job) {
+  if (job.may_operate || !may("operate")) return "";
+  const text = gettext("You have no permission to operate this job, so it is read-only. An administrator of this space can grant it.");
+  return element("div", { class: "develop-banner" }, notice("info", text));
+}
 
 /** One open job: its toolbar, canvas, drawer, and the run shown under the canvas. */
 export class Workbench {
@@ -28,7 +36,7 @@ export class Workbench {
   #bannerVersion = 0;
   #stage = element("div", { class: "workbench-stage" });
 
-  constructor(container, job, types, { onListedChange }) {
+  constructor(container, job, types, { onListedChange, onRightsChange }) {
     const draft = new Draft(job);
     this.#draft = draft;
     this.#types = types;
@@ -46,7 +54,7 @@ export class Workbench {
       run: async () => (await this.#settle()) && this.#follow(await runDialog(draft)),
       stop: () => this.#run.watch.stop(),
     });
-    container.append(this.#toolbar.root, this.#banner, this.#stage);
+    container.append(this.#toolbar.root, lockNotice(job), this.#banner, this.#stage);
     this.#canvas = new Canvas(this.#stage, draft, types, {
       open: (key) => this.#open(key),
       trial: async (key) => (await this.#open(key))?.trial(),
@@ -59,6 +67,7 @@ export class Workbench {
     let listed = job;
     draft.addEventListener("change", () => {
       if (draft.job.name !== listed.name || draft.job.status !== listed.status) onListedChange(draft.job);
+      if (draft.job.may_operate !== listed.may_operate) onRightsChange(draft.job);
       listed = draft.job;
       this.#banner.hidden ||= draft.job.version > this.#bannerVersion;
     });
@@ -136,7 +145,7 @@ export class Workbench {
     if (!run || this.#destroyed) return;
     this.#stopFollowing();
     const watch = new RunWatch(run.id);
-    const { resume, rerun } = runActions(watch, { small: true, ready: () => this.#settle(), onRerun: (next) => this.#follow(next) });
+    const { resume, rerun } = runActions(watch, { allowed: this.#draft.job.may_operate, small: true, ready: () => this.#settle(), onRerun: (next) => this.#follow(next) });
     const close = iconButton("x", gettext("Close the run"), () => this.#stopFollowing());
     const panel = new RunPanel(watch, {
       name: "run",

@@ -1,6 +1,5 @@
 import { actOn } from "../runs/actions.js";
 import { api } from "../ui/api.js";
-import { debounce } from "../ui/dom.js";
 import { refreshList } from "../ui/lists.js";
 import { may } from "../ui/page.js";
 import { picker } from "../ui/pickers.js";
@@ -8,15 +7,9 @@ import { toast } from "../ui/toasts.js";
 import { offerBulkActions } from "./bulk.js";
 
 /** A space may have thousands of jobs, so the server finds those that match what is typed. */
-function offerJobs(select) {
-  const jobs = picker(select);
-  async function find(search) {
-    const { results } = await api.get("jobs/", { search });
-    jobs.setOptions(results.map(({ id, name }) => ({ value: id, label: name })));
-  }
-  const findSoon = debounce(find, 150);
-  select.tomselect.on("focus", () => findSoon(""));
-  select.tomselect.on("type", findSoon);
+async function findJobs(search) {
+  const { results } = await api.get("jobs/", { search });
+  return results.map(({ id, name }) => ({ value: id, label: name }));
 }
 
 document.addEventListener("click", async (event) => {
@@ -27,5 +20,5 @@ document.addEventListener("click", async (event) => {
   await refreshList();
 });
 
-offerJobs(document.querySelector(".list-filters [name=job]"));
+picker(document.querySelector(".list-filters [name=job]"), { search: findJobs });
 if (may("operate")) offerBulkActions();

@@ -2,7 +2,6 @@ import { api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { button, element } from "../ui/dom.js";
 import { readForm } from "../ui/forms.js";
-import { may } from "../ui/page.js";
 
 const RESUMABLE = ["failed", "cancelled", "timed_out"];
 /** With those that never started, because their job was frozen or their schedule passed them over. */
@@ -72,11 +71,11 @@ export function actOn(runId, action) {
 }
 
 /**
- * The buttons {stop, mark, resume, rerun}, each shown when the run's state allows it. `ready()` may
- * hold the last two back by resolving to false; `onRerun` gets the new run.
+ * The buttons {stop, mark, resume, rerun} if `allowed`, each shown when the run's state suits it.
+ * `ready()` may hold the last two back by resolving to false; `onRerun` gets the new run.
  */
-export function runActions(watch, { onRerun, ready = () => true, small = false }) {
-  if (!may("operate")) return {};
+export function runActions(watch, { allowed, onRerun, ready = () => true, small = false }) {
+  if (!allowed) return {};
   const action = (label, icon, onclick) => button(label, { icon, small, hidden: true, onclick });
   const buttons = {
     stop: action(gettext("Stop"), "player-stop", () => watch.stop()),

@@ -48,7 +48,7 @@ const neverStarted = element(
 );
 part("graph").append(neverStarted);
 
-const actions = runActions(watch, { onRerun: ({ id }) => location.assign(pageUrl(`runs/${id}/`)) });
+const actions = runActions(watch, { allowed: pageData("may-operate"), onRerun: ({ id }) => location.assign(pageUrl(`runs/${id}/`)) });
 part("actions").append(...Object.values(actions));
 part("state").append(liveBadge(watch));
 

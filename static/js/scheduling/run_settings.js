@@ -21,13 +21,15 @@ const queueOption = ({ name, slots }) => ({
 export async function runSettings(job) {
   const [queues, members] = await Promise.all([api.all("queues/"), api.all("members/")]);
   const minutes = (name, label, hint) => field({ label, name, hint, type: "number", min: 1, max: MOST_MINUTES, value: job[name], placeholder: gettext("No limit") });
+  // The job may be in a queue that this user was not granted.
+  const closedQueue = queues.some(({ name }) => name === job.queue) ? [] : [{ value: job.queue, label: job.queue }];
   const root = element(
     "div",
     {},
     element(
       "div",
       { class: "field-row" },
-      field({ label: gettext("Queue"), name: "queue", type: "select", options: queues.map(queueOption), value: job.queue }),
+      field({ label: gettext("Queue"), name: "queue", type: "select", options: [...queues.map(queueOption), ...closedQueue], value: job.queue }),
       field({ label: gettext("Priority"), name: "priority", type: "select", options: PRIORITIES, value: job.priority }),
     ),
     element(

@@ -3,7 +3,7 @@ import { openDialog } from "../ui/dialogs.js";
 import { element, notice, useStylesheet } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { field, readForm } from "../ui/forms.js";
-import { may } from "../ui/page.js";
+import { mayOn } from "../ui/page.js";
 import { toast } from "../ui/toasts.js";
 import { livePreview, withLineNumbers } from "./preview.js";
 import { runSettings } from "./run_settings.js";
@@ -59,7 +59,7 @@ function delayFields(schedule) {
  */
 export async function scheduleDialog(job, saveFields, { online = false } = {}) {
   const path = `jobs/${job.id}/schedule/`;
-  const editable = may("develop");
+  const editable = mayOn(job, "develop");
   const [{ schedule, status }, settings] = await Promise.all([api.get(path), runSettings(job), useStylesheet(STYLESHEET)]);
   const timing = new TimingForm(schedule ?? (editable ? PROPOSAL : null));
   const validity = validityFields(schedule);

@@ -1,3 +1,5 @@
+import { accessPanel } from "../permissions/access_panel.js";
+import { asCard } from "../permissions/panel.js";
 import { whileBusy } from "../ui/dom.js";
 import { pageData } from "../ui/page.js";
 import { toastAfterLoad } from "../ui/toasts.js";
@@ -16,6 +18,8 @@ document.getElementById("edit-source")?.addEventListener("click", async () => {
   toastAfterLoad(gettext("The source is saved."));
   location.reload();
 });
+
+document.querySelector(".source-page .stack").append(asCard(accessPanel("source", source.name)));
 
 const tables = document.getElementById("source-tables");
 if (tables) browseTables(tables, source);

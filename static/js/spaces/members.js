@@ -32,7 +32,7 @@ async function handOver(member) {
     label: gettext("Successor"),
     name: "successor",
     type: "select",
-    hint: gettext("Becomes the owner of their jobs and the user that those jobs run as. If they leave, gets their alerts too."),
+    hint: gettext("Becomes the owner of their jobs and the user that those jobs run as, and is granted those of their permissions that the jobs need. If they leave, gets their alerts too."),
   });
   const chosen = picker(successor.control, { options: candidates.map((one) => ({ value: one.username, label: one.username })) });
   successor.hidden = true;

@@ -10,6 +10,11 @@ export function may(action) {
   return dataset.may.split(" ").includes(action);
 }
 
+/** Whether both the role and the user's permissions allow "operate" or "develop" on a job from the API. */
+export function mayOn(job, action) {
+  return may(action) && job.may_operate;
+}
+
 /** The value that a template wrote with `json_script`. */
 export function pageData(id) {
   return JSON.parse(document.getElementById(id).textContent);

@@ -1,7 +1,9 @@
 // Selects that can be searched.
 
 import TomSelect from "../../vendor/tom-select/tom-select.js";
-import { element } from "./dom.js";
+import { debounce, element } from "./dom.js";
+
+const SEARCH_AFTER_MILLISECONDS = 150;
 
 const render = {
   option: ({ label, detail }) =>
@@ -19,8 +21,26 @@ function handOverName(select, input) {
   select.ariaHidden = "true";
 }
 
-/** Takes over a select that has a parent. Options are {value, label, detail}. */
-export function picker(select, { options, value, placeholder, create = false, onChange } = {}) {
+function searchOnServer(control, handle, search) {
+  let latest = 0;
+  async function find() {
+    const turn = ++latest;
+    const found = await search(control.inputValue());
+    if (turn !== latest || !control.wrapper.isConnected) return;
+    handle.setOptions(found);
+    // A list that had nothing to show did not open by itself.
+    if (control.isFocused && !control.items.length) control.refreshOptions(true);
+  }
+  control.on("focus", find);
+  control.on("type", debounce(find, SEARCH_AFTER_MILLISECONDS));
+  control.on("item_add", () => control.input.multiple && find());
+}
+
+/**
+ * Takes over a select that has a parent. Options are {value, label, detail}. Where there may be
+ * thousands, `search(typed)` resolves to those that match.
+ */
+export function picker(select, { options, search, value, placeholder, create = false, onChange } = {}) {
   const control = new TomSelect(select, {
     labelField: "label",
     searchField: ["label", "detail"],
@@ -53,10 +73,13 @@ export function picker(select, { options, value, placeholder, create = false, on
       control.setValue(values, true);
     },
     setOptions(offered) {
-      control.clearOptions();
+      // Drawing an option anew would lose a click that has begun on it.
+      const kept = new Set(offered.map((option) => String(option.value)));
+      control.clearOptions((option, value) => control.items.includes(value) || (Boolean(search) && kept.has(value)));
       for (const option of offered) {
-        if (option.value in control.options) control.updateOption(String(option.value), { ...option });
-        else control.addOption({ ...option });
+        const known = control.options[option.value];
+        if (!known) control.addOption({ ...option });
+        else if (known.label !== option.label || known.detail !== option.detail) control.updateOption(String(option.value), { ...option });
       }
       control.refreshOptions(control.isOpen);
     },
@@ -64,6 +87,7 @@ export function picker(select, { options, value, placeholder, create = false, on
     focus: () => control.focus(),
     destroy: () => control.destroy(),
   };
+  if (search) searchOnServer(control, handle, search);
   if (options) handle.setOptions(options);
   if (value !== undefined) handle.value = value;
   return handle;

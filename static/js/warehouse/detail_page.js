@@ -1,13 +1,17 @@
+import { accessPanel } from "../permissions/access_panel.js";
+import { asCard } from "../permissions/panel.js";
 import { Loader } from "../sources/loading.js";
 import { api, pageUrl } from "../ui/api.js";
 import { whileBusy } from "../ui/dom.js";
 import { formatNumber } from "../ui/format.js";
 import { renderGrid } from "../ui/grid.js";
-import { pageData } from "../ui/page.js";
+import { may, pageData } from "../ui/page.js";
 import { toastAfterLoad } from "../ui/toasts.js";
+import { sharesPanel } from "./sharing.js";
 import { dropTable, editTable } from "./table_dialog.js";
 
 const id = pageData("table-id");
+const name = pageData("table-name");
 const preview = new Loader(document.getElementById("rows-panel"));
 
 function showTab() {
@@ -43,5 +47,6 @@ onClick("drop-table", async () => {
   location.assign(pageUrl("tables/"));
 });
 window.addEventListener("hashchange", showTab);
+document.querySelector(".table-page .stack").append(asCard(accessPanel("table", name)), may("administer") ? asCard(sharesPanel(name)) : "");
 showTab();
 loadRows();

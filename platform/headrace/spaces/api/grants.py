@@ -1,6 +1,6 @@
 """REST routes for permissions."""
 
-from typing import Any
+from typing import Any, Literal
 
 from django.db.models import QuerySet
 from django_filters import CharFilter, FilterSet
@@ -11,13 +11,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from headrace.core.specs import Spec
+from headrace.core.specs import Spec, parse
 from headrace.spaces import grants, permissions
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.language import say
 from headrace.spaces.models import Grant, Right, User
 
 _OFFERED = 200
+_SWITCH = OpenApiParameter("switch", description="Only for this setting of the space.")
 
 
 class GrantSerializer(serializers.ModelSerializer[Grant]):
@@ -53,6 +54,15 @@ class GrantFilter(FilterSet):  # type: ignore[misc]
     kind = CharFilter("resource__kind")
     name = CharFilter("resource__name")
     search = CharFilter("resource__name", "icontains", help_text="A part of the name.")
+    covers = CharFilter(method="covering", help_text="A name; its layer's grants are found too.")
+
+    def covering(self, found: QuerySet[Grant], _: str, name: str) -> QuerySet[Grant]:
+        wholes = [whole for kind in permissions.kinds.values() for whole in kind.within(name)]
+        return found.filter(resource__name__in=[name, *wholes])
+
+
+class MissingQuery(Spec):
+    switch: Literal["business_permissions", "resource_permissions"] | None = None
 
 
 class GrantableQuery(Spec):
@@ -100,20 +110,25 @@ class GrantViewSet(mixins.ListModelMixin, SpaceViewSet):
         kind = grants.kind_named(query.kind)
         return Response({"names": grants.grantable(self.actor, kind, query.search, _OFFERED)})
 
-    @extend_schema(responses=NeedSerializer(many=True), filters=False)
+    @extend_schema(parameters=[_SWITCH], responses=NeedSerializer(many=True), filters=False)
     @action(detail=False)
     def missing(self, request: Request, space: str) -> Response:
         """What the space's jobs need and their run-as users lack, with both switches on."""
-        needs = self.paginate_queryset(grants.missing_needs(self.actor)) or []
+        needs = self.paginate_queryset(grants.missing_needs(self.actor, self._switch())) or []
         users = User.objects.in_bulk({need.user for need in needs})
         shown = [need._asdict() | {"user": users[need.user]} for need in needs]
         return self.get_paginated_response(NeedSerializer(shown, many=True).data)
 
     @extend_schema(
-        request=None, responses=inline_serializer("Given", {"given": serializers.IntegerField()})
+        parameters=[_SWITCH],
+        request=None,
+        responses=inline_serializer("Given", {"given": serializers.IntegerField()}),
     )
     @missing.mapping.post
     def give_missing(self, request: Request, space: str) -> Response:
         """Give all of those, so that switching permissions on stops no job."""
-        self.concerned = grants.give_what_jobs_need(self.actor)
+        self.concerned = grants.give_what_jobs_need(self.actor, self._switch())
         return Response({"given": len(self.concerned)})
+
+    def _switch(self) -> str | None:
+        return parse(MissingQuery, {"switch": self.request.query_params.get("switch")}).switch

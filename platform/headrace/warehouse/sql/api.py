@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -15,6 +15,8 @@ from rest_framework.routers import SimpleRouter
 from headrace.core.specs import Spec
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.errors import describe
+from headrace.warehouse.serializers import TableColumnSerializer
+from headrace.warehouse.sql import completion
 from headrace.warehouse.sql.checks import problems_in
 from headrace.warehouse.sql.functions import FUNCTIONS
 from headrace.warehouse.sql.queries import csv_of
@@ -29,6 +31,23 @@ class ScriptCheckSpec(Spec):
 
     script: str
     params: dict[str, str] = {}
+
+
+class TableSearch(Spec):
+    search: str = ""
+
+
+class ColumnsQuery(Spec):
+    table: str
+
+
+class OfferedTableSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(help_text="As this space's SQL names it.")
+    layer = serializers.CharField(help_text="The part of the name before the dot.")
+    display_name = serializers.CharField()
+    comment = serializers.CharField()
+    model_version = serializers.CharField()
+    shared_by = serializers.CharField(allow_null=True, help_text="The name of its own space.")
 
 
 class ScriptProblemSerializer(serializers.Serializer[Any]):
@@ -75,6 +94,26 @@ class SqlViewSet(SpaceViewSet):
     def functions(self, request: Request, space: str) -> Response:
         """The functions that SQL may call."""
         return Response(SqlFunctionsSerializer({"functions": sorted(FUNCTIONS)}).data)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("search", description="Found in columns' names too.")],
+        responses=OfferedTableSerializer(many=True),
+    )
+    @action(detail=False, pagination_class=None, filter_backends=[])
+    def tables(self, request: Request, space: str) -> Response:
+        """Every table that your SQL may read, those shared with this space included."""
+        # Not through the serializer, which for thousands of rows takes longer than all the rest.
+        return Response(completion.offered_tables(self.actor, self.query(TableSearch).search))
+
+    @extend_schema(
+        parameters=[OpenApiParameter("table", required=True)],
+        responses=TableColumnSerializer(many=True),
+    )
+    @action(detail=False, pagination_class=None, filter_backends=[])
+    def columns(self, request: Request, space: str) -> Response:
+        """The columns of one of those tables; none for any other name."""
+        columns = completion.offered_columns(self.actor, self.query(ColumnsQuery).table)
+        return Response([TableColumnSerializer(column).data for column in columns])
 
 
 router = SimpleRouter()

@@ -1,6 +1,7 @@
 // The SQL node's editor: the script, checked while it is typed, beside what it can name.
 
 import { sqlEditor } from "../../code/sql.js";
+import { loadCatalogue } from "../../code/sql_catalogue.js";
 import { api, ApiError } from "../../ui/api.js";
 import { debounce, element } from "../../ui/dom.js";
 import { nameList } from "./name_list.js";
@@ -15,7 +16,7 @@ export const trial = {
 };
 
 export async function mount(container, { config, params, readOnly, changed }) {
-  const [tables, { functions }] = await Promise.all([api.all("tables/"), api.get("sql/functions/")]);
+  const [catalogue, { functions }] = await Promise.all([loadCatalogue(), api.get("sql/functions/")]);
   const root = element("div", { class: "sql-node" });
   container.append(root);
   // Replaced whenever the answer to a check under way would be out of date.
@@ -44,7 +45,7 @@ export async function mount(container, { config, params, readOnly, changed }) {
     text: config?.script,
     label: gettext("SQL script"),
     placeholder: `-- ${ADVICE}\n${EXAMPLE}`,
-    tables,
+    catalogue,
     functions,
     params,
     readOnly,
@@ -54,7 +55,7 @@ export async function mount(container, { config, params, readOnly, changed }) {
       changed();
     },
   });
-  root.append(nameList({ tables, params, insert: readOnly ? null : editor.insert }));
+  root.append(nameList({ catalogue, params, insert: readOnly ? null : editor.insert }));
   check(current.signal);
 
   return {

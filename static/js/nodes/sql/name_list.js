@@ -1,9 +1,11 @@
 // The side list: the job's parameters and the space's tables, each inserted with a click.
 
+import { sharedBy } from "../../code/sql_catalogue.js";
 import { quoted, writtenName } from "../../code/sql_words.js";
-import { element, icon } from "../../ui/dom.js";
+import { debounce, element, icon } from "../../ui/dom.js";
 
 const MOST_TABLES = 200;
+const SEARCH_AFTER_MILLISECONDS = 150;
 
 function entry(text, detail, insert, title) {
   return element(
@@ -14,10 +16,10 @@ function entry(text, detail, insert, title) {
   );
 }
 
-function columnEntries(table, insert) {
-  const names = table.columns.map(({ name }) => quoted(name));
+function columnEntries(columns, insert) {
+  const names = columns.map(({ name }) => quoted(name));
   return [
-    ...table.columns.map((column, index) => {
+    ...columns.map((column, index) => {
       const title = [column.name, column.type, column.display_name, column.comment].filter(Boolean).join("\n");
       return entry(names[index], column.display_name || column.type, insert, title);
     }),
@@ -29,7 +31,7 @@ function columnEntries(table, insert) {
   ];
 }
 
-function tableEntry(table, insert) {
+function tableEntry(table, catalogue, insert) {
   const columns = element("div", { class: "sql-columns", hidden: true });
   const toggle = element(
     "button",
@@ -38,15 +40,15 @@ function tableEntry(table, insert) {
       class: "sql-toggle",
       "aria-expanded": false,
       "aria-label": interpolate(gettext("Columns of %(table)s"), { table: table.name }, true),
-      onclick() {
-        if (!columns.hasChildNodes()) columns.append(...columnEntries(table, insert).filter(Boolean));
+      async onclick() {
+        if (!columns.hasChildNodes()) columns.replaceChildren(...columnEntries(await catalogue.columnsOf(table), insert).filter(Boolean));
         columns.hidden = !columns.hidden;
         toggle.ariaExpanded = !columns.hidden;
       },
     },
     icon("chevron-right"),
   );
-  const detail = [table.display_name, table.model_version].filter(Boolean).join(" · ");
+  const detail = [table.display_name, table.model_version, sharedBy(table)].filter(Boolean).join(" · ");
   const row = element("div", { class: "sql-table" }, toggle, entry(writtenName(table), detail, insert, table.comment));
   return element("div", {}, row, columns);
 }
@@ -55,24 +57,27 @@ function hint(text) {
   return element("p", { class: "sql-hint" }, text);
 }
 
-function matches(table, words) {
-  return [table, ...table.columns].some((one) => `${one.name} ${one.display_name}`.toLowerCase().includes(words));
-}
-
 /** Without `insert`, the names can only be looked at. */
-export function nameList({ tables, params, insert }) {
+export function nameList({ catalogue, params, insert }) {
+  const { tables } = catalogue;
   const found = element("div");
+  let wanted;
 
-  function show(words) {
-    const matching = tables.filter((table) => matches(table, words));
-    const entries = matching.slice(0, MOST_TABLES).map((table) => tableEntry(table, insert));
-    if (!tables.length) entries.push(hint(gettext("This space has no tables yet. Create them under Data.")));
+  async function search(words) {
+    wanted = words;
+    const matching = await catalogue.search(words);
+    if (words === wanted) show(matching);
+  }
+
+  function show(matching) {
+    const entries = matching.slice(0, MOST_TABLES).map((table) => tableEntry(table, catalogue, insert));
+    if (!tables.length) entries.push(hint(gettext("There is no table that you may read yet. Create one under Data.")));
     else if (!matching.length) entries.push(hint(gettext("No table or column matches.")));
     else if (matching.length > MOST_TABLES) entries.push(hint(gettext("Search to see the other tables.")));
     found.replaceChildren(...entries);
   }
 
-  show("");
+  show(tables);
   const parameters = Object.entries(params).map(([name, value]) => entry(`#{${name}}`, value, insert));
   return element(
     "aside",
@@ -85,7 +90,7 @@ export function nameList({ tables, params, insert }) {
       class: "form-control form-control-sm",
       placeholder: gettext("Find a table or column"),
       "aria-label": gettext("Find a table or column"),
-      oninput: (event) => show(event.target.value.trim().toLowerCase()),
+      oninput: debounce(({ target }) => search(target.value.trim()), SEARCH_AFTER_MILLISECONDS),
     }),
     found,
   );

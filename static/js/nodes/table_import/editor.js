@@ -9,6 +9,7 @@ import { endPickers } from "./ends.js";
 import { Mapping } from "./mapping.js";
 import { mappingPanel, storedMapping } from "./mapping_panel.js";
 import { badRowsField, concurrencyField, filterField, modeField, stripNulField } from "./settings.js";
+import { Targets } from "./targets.js";
 
 const BLANK = { source: "", table: "", target: "", filter: "", mode: "overwrite", concurrency: 5, max_bad_rows: 0, mapping: null, strip_nul: false };
 
@@ -70,7 +71,7 @@ function mappingArea({ config, edit, readOnly }, paired) {
 export async function mount(container, { config: saved, params, readOnly, changed }) {
   const [sources, targets] = await Promise.all([
     api.all("sources/"),
-    api.all("tables/"),
+    Targets.load(saved?.target),
     useStylesheet(new URL("../../../css/mapping.css", import.meta.url)),
   ]);
   const onlySource = sources.length === 1 && !readOnly && { source: sources[0].name };
@@ -83,7 +84,7 @@ export async function mount(container, { config: saved, params, readOnly, change
   }
 
   function follow() {
-    mode.suit(targets.find(({ name }) => name === config.target));
+    mode.suit(targets.named(config.target));
     mapping.load();
   }
 

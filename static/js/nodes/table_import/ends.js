@@ -10,11 +10,11 @@ import { may } from "../../ui/page.js";
 import { picker } from "../../ui/pickers.js";
 import { createTableLike } from "../../warehouse/table_dialog.js";
 
-function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, action, onChange }) {
+function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, search, action, onChange }) {
   const root = field({ label, name, type: "select" });
   root.classList.add("import-picker");
   parent.append(root);
-  const handle = picker(root.control, { options, value: config[name], placeholder, onChange });
+  const handle = picker(root.control, { options, search, value: config[name], placeholder, onChange });
   handle.setDisabled(readOnly);
   if (action) root.append(action);
   return { root, handle };
@@ -66,8 +66,9 @@ export function endPickers(form, { from, to, sources, targets, choose }) {
   const target = pickerField(form, "target", {
     parent: to,
     label: gettext("Target"),
-    placeholder: targets.length ? gettext("Choose a table of this space") : gettext("No tables yet"),
-    options: targets.map(targetOption),
+    placeholder: targets.first.length ? gettext("Choose a table of this space") : gettext("No table that you may write"),
+    options: targets.first.map(targetOption),
+    search: async (words) => (await targets.search(words)).map(targetOption),
     action: createTarget,
     onChange: (name) => change({ target: name }),
   });
@@ -121,8 +122,8 @@ export function endPickers(form, { from, to, sources, targets, choose }) {
   async function addTarget() {
     const added = await createTableLike({ source: config.source, table: config.table });
     if (!added) return;
-    targets.push(added);
-    target.handle.setOptions(targets.map(targetOption));
+    targets.add(added);
+    target.handle.setOptions([targetOption(added)]);
     target.handle.value = added.name;
     change({ target: added.name });
   }

@@ -1,0 +1,30 @@
+// The tables that SQL may name. Their columns are fetched when they are first wanted.
+
+import { api } from "../ui/api.js";
+
+export async function loadCatalogue() {
+  const tables = await api.get("sql/tables/");
+  const columns = new Map();
+
+  async function fetchColumns(name) {
+    try {
+      return await api.get("sql/columns/", { table: name });
+    } catch (error) {
+      columns.delete(name);
+      throw error;
+    }
+  }
+
+  return {
+    tables,
+    search: (words) => (words ? api.get("sql/tables/", { search: words }) : tables),
+    columnsOf({ name }) {
+      if (!columns.has(name)) columns.set(name, fetchColumns(name));
+      return columns.get(name);
+    },
+  };
+}
+
+export function sharedBy({ shared_by: space }) {
+  return space && interpolate(gettext("shared by %(space)s"), { space }, true);
+}

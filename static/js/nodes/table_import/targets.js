@@ -1,0 +1,35 @@
+// The tables that an import may write. There may be thousands, so only those met so far are known.
+
+import { api } from "../../ui/api.js";
+
+export class Targets {
+  #known = new Map();
+  /** Those offered before anything is typed. */
+  first = [];
+
+  /** `chosen` is loaded even if the user may not write it. */
+  static async load(chosen) {
+    const targets = new Targets();
+    const [first, saved] = await Promise.all([targets.search(""), chosen ? targets.#fetch({ name: chosen }) : []]);
+    targets.first = [...first, ...saved.filter(({ name }) => !first.some((one) => one.name === name))];
+    return targets;
+  }
+
+  search(words) {
+    return this.#fetch({ writable: true, search: words });
+  }
+
+  add(table) {
+    this.#known.set(table.name, table);
+  }
+
+  named(name) {
+    return this.#known.get(name);
+  }
+
+  async #fetch(query) {
+    const { results } = await api.get("tables/", query);
+    for (const table of results) this.add(table);
+    return results;
+  }
+}
