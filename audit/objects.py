@@ -10,13 +10,24 @@ from alerts.models import Rule, Trigger
 from audit.models import Category
 from audit.recording import Deed
 from headrace.core.messages import Message
+from headrace.signin.models import Identity, Provider
 from headrace.spaces.models import Grant, Membership, Space, Token, User
 from headrace.warehouse.models import Share
 
-_OF_ACCESS = (User, Membership, Token, Grant, Share)
+_OF_ACCESS = (Provider, Identity, User, Membership, Token, Grant, Share)
 _BOOKKEEPING = {"version", "updated_at", "updated_by", "last_login", "is_staff"}
 # Any other text may hold a script or a secret, so an entry says only that it has changed.
-_QUOTED_TEXTS = {"name", "username", "email", "time_zone", "host", "database", "user", "pool"}
+_QUOTED_TEXTS = {
+    "issuer",
+    "name",
+    "username",
+    "email",
+    "time_zone",
+    "host",
+    "database",
+    "user",
+    "pool",
+}
 _QUOTED_TYPES = (models.BooleanField, models.IntegerField, models.ForeignKey)
 
 

@@ -12,6 +12,8 @@ from audit import objects
 from audit.models import Category
 from audit.recording import Deed, forget_old_entries, record
 from headrace.core.messages import Message, storable
+from headrace.signin.models import Identity, Provider
+from headrace.signin.signals import identity_linked, sign_in_refused
 from headrace.spaces.models import User
 from headrace.spaces.signals import changed_in_admin
 from jobs.engine import tick
@@ -21,8 +23,8 @@ tick.duties.append(forget_old_entries)
 
 @receiver(user_logged_in)
 def _signed_in(request: HttpRequest, user: User, **_: Any) -> None:
-    backend = getattr(user, "backend", "")
-    facts = [Message("with OpenID Connect")] if backend.startswith("allauth.") else []
+    route = request.resolver_match and request.resolver_match.url_name
+    facts = [Message("with OpenID Connect")] if route == "openid_connect_callback" else []
     deed = Deed(Category.SIGN_IN, Message("Signed in"), facts=facts)
     record(request, user.username, None, [deed])
 
@@ -44,6 +46,18 @@ def _failed(credentials: Mapping[str, Any], request: HttpRequest | None = None, 
     else:
         name, message = "", Message("Failed to sign in under an unknown name")
     record(request, name, None, [Deed(Category.SIGN_IN, message, repeats=True)])
+
+
+@receiver(sign_in_refused)
+def _refused(request: HttpRequest, provider: Provider, reason: Message, **_: Any) -> None:
+    message = Message("Was turned away after signing in at %(provider)s", provider=provider)
+    deed = Deed(Category.SIGN_IN, message, provider.name, [reason], repeats=True)
+    record(request, request.user.get_username(), None, [deed])
+
+
+@receiver(identity_linked)
+def _linked(request: HttpRequest, identity: Identity, **_: Any) -> None:
+    record(request, identity.user.username, None, [objects.created(identity)])
 
 
 @receiver(changed_in_admin)

@@ -21,6 +21,7 @@ pytest_plugins = [
     "tests.support.channels",
     "tests.support.bench",
     "tests.support.names",
+    "tests.support.openid",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -34,6 +34,7 @@ if _public and _public.scheme == "https":
 INSTALLED_APPS = [
     "headrace.spaces",
     "headrace.denylist",
+    "headrace.signin",
     "headrace.sources",
     "headrace.warehouse",
     "jobs",
@@ -50,6 +51,10 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "axes",
     "django_filters",
     "drf_spectacular",
@@ -70,6 +75,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "headrace.spaces.middleware.forget_time_zone",
     "audit.calls.AuditMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "headrace.urls"
@@ -108,6 +114,9 @@ LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"
 # Browsers share cookies between ports, and several homes may run side by side.
 SESSION_COOKIE_NAME = f"headrace_session_{configuration.fingerprint}"
+
+SOCIALACCOUNT_ADAPTER = "headrace.signin.protocol.Adapter"
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
 
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=5)

@@ -27,6 +27,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("headrace.spaces.api.urls")),
     path("", include("audit.site_api")),
     path("", include("headrace.denylist.api")),
+    path("", include("headrace.signin.api")),
     path("spaces/<slug:space>/", include(space_api)),
 ]
 space_pages = [
@@ -44,6 +45,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", include((api, "api"))),
     re_path(r"^api/", unknown_route),
+    path("sign-in/", include("headrace.signin.urls")),
     path("s/<slug:space>/", include(space_pages)),
     path("", include("headrace.spaces.urls")),
 ]

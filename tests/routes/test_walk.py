@@ -37,11 +37,15 @@ class Caller:
     """Opens pages with a session, and calls the API with a token."""
 
     def __init__(self, user, rank, names):
-        self.user, self.rank, self.names = user, rank, dict(names, own_token=1)
+        self.user, self.rank, self.names = user, rank, dict(names, own_token=1, own_identity=1)
         self.headers = {}
         if user:
             self.headers = {"Authorization": f"Bearer {tokens.issue(user, 'walk')[1]}"}
             self.names |= {"caller": user, "own_token": tokens.issue(user, "spare")[0].pk}
+            linked, _ = user.identities.get_or_create(
+                provider_id=names["provider"], subject=user.pk
+            )
+            self.names["own_identity"] = linked.pk
         self.cookies = session_of(user).cookies.output(attrs=[], header="", sep=";")
 
     def expected(self, row):
@@ -94,8 +98,10 @@ def in_full(entry):
 
 
 @pytest.fixture
-def names(actor, bench, apply_yaml, postgres_source, smtp):
-    return furnish(actor, bench, apply_yaml, postgres_source, smtp)
+def names(actor, bench, apply_yaml, postgres_source, smtp, openid):
+    provider = openid.provider()
+    signing_in = {"provider": provider.pk, "provider_key": provider.key, "issuer": provider.issuer}
+    return furnish(actor, bench, apply_yaml, postgres_source, smtp) | signing_in
 
 
 def test_every_route_and_method_has_an_expectation():

@@ -12,6 +12,7 @@ from django.contrib.admindocs.views import extract_views_from_urlpatterns, simpl
 from django.test import Client, RequestFactory, override_settings
 
 from headrace import urls
+from headrace.spaces.api.unknown import unknown_route
 from headrace.spaces.middleware import see_past_proxies
 from tests.support import PASSWORD
 
@@ -69,6 +70,16 @@ def test_a_mistaken_setting_is_named_before_anything_starts(own_home, name, valu
     assert name in own_home.command("up", status=1, **{name: value}).stderr
 
 
+def _changing_methods(view):
+    """Django's middleware guards every method of a page. DRF guards those that a view has."""
+    if view is unknown_route:
+        return []
+    if not hasattr(view, "cls"):
+        return ["post"]
+    actions = getattr(view, "actions", {})
+    return [m for m in ("post", "put", "patch", "delete") if m in actions or hasattr(view.cls, m)]
+
+
 def test_every_route_refuses_a_change_by_session_without_the_csrf_token(actor):
     actor.user.is_staff = actor.user.is_superuser = True
     actor.user.save()
@@ -78,9 +89,7 @@ def test_every_route_refuses_a_change_by_session_without_the_csrf_token(actor):
     for view, pattern, *_ in extract_views_from_urlpatterns(urls.urlpatterns):
         path = re.sub(r"<(slug:)?(space|key)>", actor.space.key, simplify_regex(pattern))
         path = re.sub(r"<[^>]+>", "1", path)
-        # Django's middleware guards every method of a page. DRF guards its own views.
-        changes = set(getattr(view, "actions", ["post"])) - {"get", "head", "options"}
-        for method in changes if path != "/api/" else ():
+        for method in _changing_methods(view):
             reply = client.generic(method.upper(), path)
             tried += 1
             if reply.status_code != 403 or not re.search(b"CSRF|form has expired", reply.content):

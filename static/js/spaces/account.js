@@ -48,7 +48,7 @@ async function createToken() {
 }
 
 const form = document.getElementById("password");
-form.addEventListener("submit", (event) => {
+form?.addEventListener("submit", (event) => {
   event.preventDefault();
   whileBusy(event.submitter, () => changePassword(form).catch((error) => showError(form, error)));
 });
