@@ -28,6 +28,7 @@ class DenyRuleForm(forms.ModelForm):  # type: ignore[type-arg]
 @admin.register(DenyRule)
 class DenyRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = DenyRuleForm
+    actions = None  # deleting several at once would take built-in rules along
     list_display = ["__str__", "covers", "enabled"]
     readonly_fields = ["covers"]
     search_fields = ["network", "note"]
