@@ -147,7 +147,12 @@ def save(actor: Actor, job: Job, graph: Graph, *, copying: bool = False, **field
     rights.require(actor, Action.DEVELOP, job)
     uses = references.changed_uses(old, graph, configs.scope_of(actor, graph.params))
     if not copying:
-        changed = [node for node in graph.nodes if node.key in uses]
+        skipped = {node.key for node in old.nodes if node.skip}
+        changed = [
+            node
+            for node in graph.nodes
+            if node.key in uses or (node.key in skipped and not node.skip)
+        ]
         rights.require_for_change(actor, job, graph, changed, fields)
     with locked(job) as current:
         require_current(actor, current, job.version)
@@ -208,6 +213,7 @@ def _changed_fields(actor: Actor, job: Job, change: Properties) -> dict[str, Any
     if change.tags is not None:
         fields["tags"] = list(dict.fromkeys(change.tags))
     if change.owner not in (None, job.owner.username):
+        rights.require_to_give_away(actor, job)
         fields["owner"] = developer_named(actor, str(change.owner), at="owner")
     if change.run_as not in (None, job.run_as.username):
         with inside("run_as"):

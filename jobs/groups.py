@@ -80,6 +80,8 @@ def last_position(siblings: QuerySet[Group] | QuerySet[Job]) -> int:
 @transaction.atomic
 def create_group(actor: Actor, new: NewGroup) -> Group:
     _lock_tree(actor)
+    for job in actor.space.jobs.filter(pk__in=new.jobs).defer("draft"):
+        rights.require(actor, Action.DEVELOP, job)
     parent = find_group(actor, new.parent, at="parent")
     _require_depth(len(list(_lineage(parent))) + 1)
     position = last_position(actor.space.job_groups.filter(parent=parent))

@@ -58,6 +58,16 @@ def require(actor: Actor, action: Action, job: Job) -> None:
         permissions.require(actor, JOB.key, job.name)
 
 
+def require_to_give_away(actor: Actor, job: Job) -> None:
+    """Its owner needs no grant, so choosing one is granting for good."""
+    if job.owner_id != actor.user.pk and permissions.restricts(actor, JOB.key):
+        message = Message(
+            "Only %(owner)s, who owns this job, or an administrator may give it another owner.",
+            owner=job.owner,
+        )
+        raise Forbidden(message, at="owner")
+
+
 def queues_of(actor: Actor) -> QuerySet[Queue]:
     if not permissions.restricts(actor, QUEUE.key):
         return Queue.objects.all()
@@ -168,12 +178,30 @@ def require_to_execute(user: Actor, run: Run, node: Node) -> None:
 def require_overrides(
     actor: Actor, graph: Graph, usual: Mapping[str, str], given: Mapping[str, str]
 ) -> None:
-    """A value typed for one run must not turn the job's user on a table that is closed to us."""
+    """A value or date typed for one run can point a node at other tables, which is an edit.
+
+    All that the node uses counts, or it could be made to copy a closed table into an open one.
+    """
     if is_restricted(actor) and given != usual:
         for node in graph.nodes:
             before, after = (configs.uses(node, Scope(actor, one)) for one in (usual, given))
-            with configs.naming(node):
-                require_uses(actor, after - before)
+            if after != before:
+                with configs.naming(node):
+                    require_uses(actor, after)
+
+
+def require_as_it_was(actor: Actor, run: Run) -> None:
+    """Whoever gave the job another user vouched for its present nodes, not for earlier ones."""
+    if is_restricted(actor) and run.run_as_id != run.job.run_as_id:
+        present = run.job.graph
+        nodes = [
+            node
+            for node in run.graph.nodes
+            if present.params != run.graph.params
+            or (now := present.by_key.get(node.key)) is None
+            or (now.config, now.skip) != (node.config, node.skip)
+        ]
+        require_nodes(actor, nodes, run.params)
 
 
 def require_rows_of(actor: Actor, run: Run, keys: Iterable[str]) -> None:

@@ -52,8 +52,9 @@ def runs_and_own_trials(actor: Actor) -> QuerySet[Run]:
 def run_now(actor: Actor, job: Job, request: RunRequest) -> Run:
     rights.require(actor, Action.OPERATE, job)
     _require_known(request.params, job.graph)
-    run = Run(kind=Kind.MANUAL)
-    return _queue(run, actor, job, job.graph, _planned(actor, request), request.params)
+    run, plan_time = Run(kind=Kind.MANUAL), _planned(actor, request)
+    _require_choices(actor, job.graph, plan_time, request.params, usual_time=run.created_at)
+    return _queue(run, actor, job, job.graph, plan_time, request.params)
 
 
 def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
@@ -140,11 +141,16 @@ def _to_repeat(actor: Actor, run: Run, how: Repetition) -> tuple[Graph, int | No
     if not run.finished:
         raise Conflict(Message("Run %(run)s has not finished yet.", run=run.pk))
     if how.as_it_was:
-        return run.graph, run.revision
-    if run.revision is None:
-        return run.job.graph, None
-    latest = run.job.revisions.latest("number")
-    return latest.graph, latest.number
+        rights.require_as_it_was(actor, run)
+        graph, revision = run.graph, run.revision
+    elif run.revision is None:
+        graph, revision = run.job.graph, None
+    else:
+        latest = run.job.revisions.latest("number")
+        graph, revision = latest.graph, latest.number
+    usual_time = run.created_at if run.kind == Kind.MANUAL else run.plan_time
+    _require_choices(actor, graph, run.plan_time, run.overrides, usual_time)
+    return graph, revision
 
 
 def _queue(
@@ -188,10 +194,23 @@ def _values(
 ) -> dict[str, str]:
     planned = plan_time.astimezone(actor.space.zone)
     sources = {name: overrides.get(name, source) for name, source in graph.params.items()}
-    values = parameters.texts(sources, planned)
-    if overrides:
-        rights.require_overrides(actor, graph, parameters.texts(graph.params, planned), values)
-    return values
+    return parameters.texts(sources, planned)
+
+
+def _require_choices(
+    actor: Actor,
+    graph: Graph,
+    plan_time: datetime,
+    overrides: Mapping[str, str],
+    usual_time: datetime,
+) -> None:
+    """`usual_time` is what the run would be planned for if nobody had chosen a time."""
+    if rights.is_restricted(actor):
+        usual, given = (
+            _values(actor, graph, usual_time, {}),
+            _values(actor, graph, plan_time, overrides),
+        )
+        rights.require_overrides(actor, graph, usual, given)
 
 
 def _require_known(overrides: Mapping[str, str], graph: Graph) -> None:
