@@ -11,7 +11,7 @@ from benchmarks.monitoring import MOST_MILLISECONDS, PAGES, PASSWORD, REST, mill
 from benchmarks.stage import SPACE, print_table, staged, verdict
 
 SINGLE_GRANTS = 1000
-COLUMNS = {f"column_{number}": "integer" for number in range(20)}
+COLUMNS = [{"name": f"column_{number}", "type": "integer"} for number in range(20)]
 PATHS = [
     f"{PAGES}tables/",
     f"{PAGES}tables/?search=table_4",
