@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html_join
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from audit import reading
@@ -12,13 +12,15 @@ from audit.models import Entry
 from audit.pages import MOST_SHOWN
 from headrace.spaces.admin import ReadOnlyAdmin
 
+_LISTED = ("at", "user", "action", "space", "via", "address", "times")
+
 
 @admin.register(Entry)
 class EntryAdmin(ReadOnlyAdmin):
-    list_display = ["at", "user", "action", "details", "space", "via", "address", "times"]
+    list_display = _LISTED
     list_filter = ["category", "via", "space", "at"]
     list_select_related = ["space"]
-    fields = [*list_display, "last_at", "token", "category", "name"]
+    fields = [*_LISTED, "last_at", "token", "category", "name"]
     search_fields = ["words"]
     search_help_text = _("Search objects, users, tokens and addresses")
     show_facets = admin.ShowFacets.NEVER
@@ -27,11 +29,7 @@ class EntryAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("Action"))
     def action(self, entry: Entry) -> str:
-        return str(entry)
-
-    @admin.display(description=_("Details"))
-    def details(self, entry: Entry) -> str:
-        return format_html_join("", "<div>{}</div>", ([detail] for detail in entry.details))
+        return format_html('{}<div class="details">{}</div>', entry, " · ".join(entry.details))
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Entry], search_term: str

@@ -80,7 +80,7 @@ def _kind_of_page(request: HttpRequest) -> Via:
 def _address(request: HttpRequest) -> str | None:
     """The one that the throttle of sign-ins goes by."""
     try:
-        return str(ip_address(get_client_ip_address(request))).partition("%")[0]
+        return str(ip_address(get_client_ip_address(request) or "")).partition("%")[0]
     except ValueError:  # a unix socket has none
         return None
 

@@ -1,5 +1,6 @@
 """What a call of each REST route did, in words. A route that is not listed is still recorded."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -129,6 +130,11 @@ _SECTIONS = {
     "shares": Message("the shares of table"),
 }
 _OF_ACCESS = ("permissions", "shares")
+# The lines of a document's diff that hold only names and switches. Others may hold scripts.
+_QUOTED = {
+    **dict.fromkeys(("settings", *_OF_ACCESS), re.compile(r"^(?!\+\+\+|---)[+-].*", re.M)),
+    "jobs": re.compile(r"^[+-](?:owner|run_as|queue): .*", re.M),
+}
 _RIGHTS = {
     Right.READ: Message("read"),
     Right.WRITE: Message("read and write"),
@@ -204,13 +210,10 @@ def _applied(call: Call) -> Iterator[Deed]:
         if change.action in _APPLIED:
             kind = _SECTIONS.get(change.section, change.section)
             message = Message(_APPLIED[change.action], kind=kind, name=change.name)
-            # These sections hold only names and switches; the others may hold scripts.
-            quoted = change.diff.splitlines() if change.section in ("settings", *_OF_ACCESS) else []
-            facts = [
-                Message.verbatim(" ".join(line.split()))
-                for line in quoted
-                if line.startswith(("+", "-")) and not line.startswith(("+++", "---"))
-            ]
+            lines = (
+                _QUOTED[change.section].findall(change.diff) if change.section in _QUOTED else []
+            )
+            facts = [Message.verbatim(" ".join(line.split())) for line in lines]
             category = Category.ACCESS if change.section in _OF_ACCESS else Category.CHANGE
             yield Deed(category, message, change.name, facts)
 

@@ -30,7 +30,8 @@ class QueueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Queue]:
         Queue.default()  # or another queue could be given its name, and be open to all
-        return super().get_queryset(request).annotate(job_count=Count("jobs"))
+        found: QuerySet[Queue] = super().get_queryset(request)
+        return found.annotate(job_count=Count("jobs"))
 
     @admin.display(description=_("jobs"), ordering="job_count")
     def job_count(self, queue: Any) -> str:

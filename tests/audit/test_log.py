@@ -70,6 +70,14 @@ def test_a_document_gives_an_entry_for_each_change_and_none_of_its_texts(actor, 
     assert "private" not in json.dumps(list(stored), default=str)
 
 
+def test_a_document_that_changes_whom_a_job_runs_as_says_so(api, member, apply_yaml):
+    user = member("developer").user
+    apply_yaml("{headrace: 1, jobs: [{name: sales}]}")
+    apply_yaml(f"{{headrace: 1, jobs: [{{name: sales, description: Sums, run_as: {user}}}]}}")
+    assert log(api)[0]["details"][-1] == f"+run_as: {user}"
+    assert "Sums" not in str(log(api))
+
+
 def test_autosaves_are_counted_on_one_entry_until_something_else_happens(actor, api):
     job = api.post("jobs/", {"name": "sales"}).json()
 

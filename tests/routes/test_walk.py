@@ -46,7 +46,8 @@ class Caller:
                 provider_id=names["provider"], subject=user.pk
             )
             self.names["own_identity"] = linked.pk
-        self.cookies = session_of(user).cookies.output(attrs=[], header="", sep=";")
+        self.client = session_of(user)
+        self.cookies = self.client.cookies.output(attrs=[], header="", sep=";")
 
     def expected(self, row):
         if row.least == "superuser" and self.user and self.user.is_superuser:
@@ -62,7 +63,8 @@ class Caller:
         body = json.dumps(yaml.safe_load(filled(row.body, self.names)) or {})
         with undone():
             earlier = set(self._entries().values_list("pk", flat=True))
-            reply = session_of(None).generic(
+            self.client.cookies.clear()
+            reply = self.client.generic(
                 row.method,
                 filled(row.path, self.names),
                 "" if row.method == "GET" else body,

@@ -164,7 +164,8 @@ class SpaceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Space]:
-        return super().get_queryset(request).annotate(member_count=Count("memberships"))
+        spaces: QuerySet[Space] = super().get_queryset(request)
+        return spaces.annotate(member_count=Count("memberships"))
 
     @admin.display(description=_("members"), ordering="member_count")
     def member_count(self, space: Any) -> str:
