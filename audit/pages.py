@@ -14,6 +14,10 @@ from headrace.spaces.views.lists import ListPage
 MOST_SHOWN = 10_000
 
 
+def _first(entries: QuerySet[Entry], sort: str) -> QuerySet[Entry]:
+    return (entries if sort.startswith("-") else entries.reverse())[:MOST_SHOWN]
+
+
 class AuditLog(ListPage):
     template_name = "audit/log.html"
     section = "settings"
@@ -30,7 +34,11 @@ class AuditLog(ListPage):
         return matching
 
     def ordered(self, rows: QuerySet[Entry], sort: str) -> QuerySet[Entry]:
-        return (rows if sort.startswith("-") else rows.reverse())[:MOST_SHOWN]
+        if self.filters.form.cleaned_data.get("search"):
+            # No index helps, so the log is read once instead of for the count and for the page.
+            ids = _first(rows, sort).values_list("pk", flat=True)
+            rows = Entry.objects.filter(pk__in=list(ids))
+        return _first(rows, sort)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)

@@ -147,6 +147,8 @@ def test_the_log_is_filtered_and_downloaded_for_one_space(actor, api, api_as, me
     assert texts(api, user=developer.user.username) == made
     assert texts(api, category="change") == made
     assert texts(api, search="=1 TESTS") == made
+    page = session_of(actor.user).get(f"/s/{actor.space.key}/settings/audit/?search=1%2B1")
+    assert [made[0] in page.text, "Added member" in page.text] == [True, False]
     assert texts(api, first="2099-03-02", last="2099-03-02") == made
     assert texts(api, first="2099-03-01", last="2099-03-01") == []
     assert len(log(api, first="0001-01-01", last="9999-12-31")) == 2
