@@ -47,9 +47,9 @@ def fill(stage, count):
     return [f"dws.{name}" for name in names]
 
 
-def timed(change, *path, **body):
+def timed(api, path, **body):
     started = time.perf_counter()
-    change(*path, **body)
+    api.request("POST", path, json=body)
     return f"{time.perf_counter() - started:.2f}"
 
 
@@ -59,13 +59,13 @@ def make_changes(api, names):
     api.post("apply/", document="{headrace: 1, settings: {business_permissions: true}}")
 
     def grant(user, names):
-        return timed(api.post, "grants/", users=[user], kind="table", names=names, right="write")
+        return timed(api, "grants/", users=[user], kind="table", names=names, right="write")
 
     return [
         [f"Grant {SINGLE_GRANTS:,} tables", grant("single", names[:SINGLE_GRANTS])],
         ["Grant the whole layer", grant("layer", ["dws.*"])],
         ["Grant one more table", grant("single", ["dws.table_0"])],
-        ["Create a table in the layer", timed(api.post, "tables/", name="dws.x", columns=COLUMNS)],
+        ["Create a table in the layer", timed(api, "tables/", name="dws.x", columns=COLUMNS)],
     ]
 
 
