@@ -1,0 +1,99 @@
+"""A space in which every text that a user can write is the same one, and its addresses."""
+
+from collections import defaultdict
+from types import SimpleNamespace
+
+from django.apps import apps
+from django.contrib import admin
+from django.urls import reverse
+
+from alerts.models import Delivery
+from headrace.spaces.models import Space, User
+from tests.permissions.support import apply
+from tests.routes.table import filled, rows
+from tests.support import wait_until
+from tests.support.channels import mail_settings
+from tests.support.grants import done, give, share
+from tests.support.receivers import SECRET
+from tests.support.spaces import SpaceClient, new_owner
+
+
+def plant(text, api, actor, source, chat, smtp, run_job):
+    """Its run rejects a row that holds `text`, fails with it, and sends an alert that says it."""
+    quoted = "'{}'".format(text.replace("'", "''"))
+    source.execute(
+        f"create table orders (id text, note text); comment on table orders is {quoted};"
+        f'comment on column orders.note is {quoted}; create table "{text}" ("{text}" text);'
+        f"insert into orders values ({quoted}, {quoted}), ('1', {quoted})"
+    )
+    User.objects.filter(pk=actor.user.pk).update(is_superuser=True, is_staff=True)
+    Space.objects.filter(pk=actor.space.pk).update(name=f"{text} {actor.space.key}")
+    mail = mail_settings(smtp.port, user="robot", password=SECRET)
+    for name, kind, settings in (
+        ("mail", "email", mail),
+        (text, "webhook", chat.settings("webhook")),
+    ):
+        channel = done(api.post("channels/", {"name": name, "kind": kind, "settings": settings}))
+    done(api.post("/api/v1/tokens/", {"name": text}))
+    described = {"display_name": text, "comment": text}
+    columns = [{"name": "id", "type": "integer", **described}, {"name": "note", "type": "text"}]
+    table = done(api.post("tables/", {"name": "stg.orders", "columns": columns, **described}))
+    pull = {"source": text, "table": "orders", "target": "stg.orders", "max_bad_rows": 1}
+    failing = f"select note::integer from stg.orders where note = {quoted}"
+    job = {
+        "name": text,
+        "description": text,
+        "tags": [text],
+        "group": text,
+        "params": {"word": text},
+        "schedule": {"cron": ["0 0 29 2 ?"]},
+        "nodes": [
+            {"name": text, "type": "table_import", **pull},
+            {"name": f"{text} 2", "type": "sql", "after": [text], "script": failing},
+        ],
+    }
+    shop = {"name": text, "description": text, "url": source.url_with_password}
+    done(apply(api, sources=[shop], jobs=[job]))
+    job = actor.space.jobs.get()
+    done(api.post(f"jobs/{job.pk}/submit/", {"comment": text}))
+    rule = {"when": "failed", "manual_runs": True, "channel": text, "subject": text, "body": text}
+    rule = done(api.post(f"jobs/{job.pk}/alerts/", rule))
+    give(api, actor, "job", text)
+    partner = new_owner()
+    Space.objects.filter(pk=partner.space.pk).update(name=f"{text} {partner.space.key}")
+    theirs = SpaceClient(partner)
+    done(theirs.post("tables/", {"name": "dws.lent", "columns": columns, **described}))
+    share(api, actor, partner, "stg.orders")
+    share(theirs, partner, actor, "dws.lent")
+    run = run_job(text)["run"]
+    sent = Delivery.objects.filter(space=actor.space, state="sent")
+    wait_until(sent.exists, seconds=30)
+    names = {
+        "space": actor.space.key,
+        "job": job.pk,
+        "run": run["id"],
+        "rule": rule.json()["id"],
+        "table": table.json()["id"],
+        "source": actor.space.sources.get().pk,
+        "channel": channel.json()["id"],
+        "delivery": sent.get().pk,
+    }
+    read = [row for row in rows() if row.method == "GET" and "/schema/" not in row.path]
+    paths = {
+        filled(row.path, defaultdict(lambda: 1, names)).replace("=shop", f"={text}"): row.is_page
+        for row in read
+    }
+    return SimpleNamespace(
+        **names,
+        pages=[path for path, is_page in paths.items() if is_page],
+        replies=[path for path, is_page in paths.items() if not is_page],
+    )
+
+
+def admin_pages():
+    """Each model's list, and the page of its newest object."""
+    for model in filter(admin.site.is_registered, apps.get_models()):
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        yield reverse(f"{name}_changelist")
+        if newest := model._default_manager.order_by("pk").last():
+            yield reverse(f"{name}_change", args=[newest.pk])
