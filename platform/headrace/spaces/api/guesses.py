@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from axes.handlers.proxy import AxesProxyHandler
+from axes.helpers import get_client_ip_address
 from django.conf import settings
 from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
@@ -30,4 +31,6 @@ def counted_as_a_guess(request: Request, user: User, at: str) -> Iterator[None]:
         if refusal.problems[0].path == at:
             AxesProxyHandler.user_login_failed(User, credentials, request)
         raise
-    AxesProxyHandler.reset_attempts(ip_address=request.axes_ip_address, username=user.username)
+    AxesProxyHandler.reset_attempts(
+        ip_address=get_client_ip_address(request), username=user.username
+    )
