@@ -30,7 +30,7 @@ _THIS_MACHINE = "127.0.0.1"
 def rules_of(key: str) -> list[Rule]:
     if key in _NETWORKS:
         return [NetworkRule(NAMES[key], [*map(ip_network, _NETWORKS[key])])]
-    return [*_server_rules(key)]
+    return [*server_rules(key)]
 
 
 def coverage_of(key: str) -> str:
@@ -38,12 +38,12 @@ def coverage_of(key: str) -> str:
         _NETWORKS.get(key)
         or (
             f"{rule.host}:{rule.port}/{rule.database or ''}".removesuffix("/")
-            for rule in _server_rules(key)
+            for rule in server_rules(key)
         )
     )
 
 
-def _server_rules(key: str) -> list[ServerRule]:
+def server_rules(key: str) -> list[ServerRule]:
     if key in DATABASES:
         database = settings.DATABASES[DATABASES[key]]
         return [ServerRule(NAMES[key], *one, str(database["NAME"])) for one in servers_of(database)]

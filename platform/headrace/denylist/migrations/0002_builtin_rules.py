@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def add_rules(apps, schema_editor):
+def add_rules(apps: Any, schema_editor: Any) -> None:
     for key in ("link_local", "cloud_metadata", "metadata", "warehouse", "broker"):
         apps.get_model("denylist", "DenyRule").objects.get_or_create(builtin=key)
 

@@ -301,7 +301,7 @@ def _tls(address: Address) -> ssl.SSLContext | None:
         context.verify_mode = ssl.CERT_NONE
     # The driver knows only the IP address, and would check the certificate against that.
     wrap = context.wrap_bio
-    context.wrap_bio = lambda incoming, outgoing, **_: wrap(  # type: ignore[method-assign, assignment, misc]
+    context.wrap_bio = lambda incoming, outgoing, **_: wrap(  # type: ignore[method-assign]
         incoming, outgoing, server_hostname=address.host
     )
     return context
