@@ -12,13 +12,18 @@ from headrace.core.messages import Message
 from headrace.core.specs import Spec, parse
 from headrace.spaces.access import Actor
 from headrace.spaces.models import Role
-from jobs import parameters
+from jobs import parameters, wiring
 from jobs.graphs import Graph, Node
 from jobs.node_types import Scope, Use, node_type_named
 
 
-def scope_of(actor: Actor, params: Mapping[str, str]) -> Scope:
-    return Scope(actor, parameters.texts(params, timezone.localtime(timezone=actor.space.zone)))
+def scopes_of(
+    actor: Actor, graph: Graph, values: Mapping[str, str] | None = None
+) -> dict[str, Scope]:
+    """By node key. Without `values`, the job's parameters are valued for now."""
+    if values is None:
+        values = parameters.texts(graph.params, timezone.localtime(timezone=actor.space.zone))
+    return wiring.scopes(graph, Scope(actor, values))
 
 
 def load(node: Node) -> Spec:
@@ -35,18 +40,26 @@ def shown(node: Node, *, defaults: bool = True) -> dict[str, Any] | None:
     return load(node).model_dump(mode="json", by_alias=True, exclude_defaults=not defaults)
 
 
-def configured(node: Node, given: object, earlier: Node | None, scope: Scope) -> Node:
-    """The node with the given config, which is checked unless the node had it already."""
+def configured(node: Node, given: object, earlier: Node | None) -> tuple[Node, bool]:
+    """The node with the given config, and whether that is new to it and so has to be checked."""
     node_type = node_type_named(node.type)
     if given is None:
-        return node
+        return node, False
     config = parse(node_type.config_class, given)
-    if earlier and earlier.type == node.type and earlier.config and load(earlier) == config:
-        return replace(node, config=earlier.config, config_version=earlier.config_version)
-    node_type.check(config, scope)
+    if (
+        earlier
+        and earlier.type == node.type
+        and earlier.config is not None
+        and load(earlier) == config
+    ):
+        return replace(node, config=earlier.config, config_version=earlier.config_version), False
     # Stored with its defaults, so that a later release may change those.
     stored = config.model_dump(mode="json", by_alias=True)
-    return replace(node, config=stored, config_version=node_type.config_version)
+    return replace(node, config=stored, config_version=node_type.config_version), True
+
+
+def check(node: Node, scope: Scope) -> None:
+    node_type_named(node.type).check(load(node), scope)
 
 
 def uses(node: Node, scope: Scope) -> set[Use]:
@@ -65,14 +78,16 @@ def require_runnable(graph: Graph) -> list[Node]:
     executed = [node for node in graph.nodes if not node.skip]
     for node in executed:
         with naming(node):
-            load(node)
+            node_type_named(node.type).require_complete(load(node))
+    wiring.require_unique_outputs(graph, executed)
     return executed
 
 
-def check_all(graph: Graph, scope: Scope) -> None:
+def check_all(actor: Actor, graph: Graph) -> None:
+    scopes = scopes_of(actor, graph)
     for node in require_runnable(graph):
         with naming(node):
-            node_type_named(node.type).check(load(node), scope)
+            check(node, scopes[node.key])
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """What a node is given while it runs, and what it gives back."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from headrace.core.cancellation import Cancellation
 from headrace.core.grids import Grid
@@ -25,11 +25,17 @@ class Output:
 
 @dataclass(frozen=True)
 class NodeResult:
-    """`rows` counts what was written."""
+    """`rows` counts what was written.
+
+    `params` holds the values of the node's output parameters. `closed` names the following nodes
+    whose edge from this one is dead.
+    """
 
     rows: int | None = None
     rejected: int = 0
     outputs: Sequence[Output] = ()
+    params: Mapping[str, str] = field(default_factory=dict)
+    closed: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Reporter(Protocol):
 
 @dataclass(frozen=True)
 class NodeContext:
-    """`actor` is the user the node runs as, and `params` holds each parameter as text."""
+    """`actor` is the user the node runs as. `params` holds the job's and upstream ones as text."""
 
     actor: Actor
     params: Mapping[str, str]
@@ -73,6 +79,9 @@ class NodeContext:
     cancellation: Cancellation
     report: Reporter
     token: str = field(repr=False)
+    attempt_id: int = 0
+    node_key: str = ""
+    receipt_of: Callable[[NodeResult], dict[str, Any]] = field(default=asdict, repr=False)
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
@@ -89,5 +98,5 @@ class NodeContext:
         """Commit the work together with its receipt. A trial keeps nothing."""
         self.cancellation.check()
         if self.trial is None:
-            session.commit(asdict(result))
+            session.commit(self.receipt_of(result))
         return result

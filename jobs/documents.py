@@ -12,8 +12,8 @@ from headrace.core.specs import ONE_OR_MORE, Description, Name, Spec, parse, unk
 from headrace.spaces.access import Actor
 from headrace.spaces.registry import Section
 from jobs import catalogue, configs, drafts, groups
-from jobs.drafts import MAX_NODES, Coordinate, Minutes, Retries, Tags
-from jobs.graphs import Graph, Node, no_such_node
+from jobs.drafts import MAX_NODES, Coordinate, Minutes, Passed, Retries, Tags
+from jobs.graphs import Graph, Merge, Node, no_such_node
 from jobs.models import Job, Priority, Queue
 from jobs.node_types import node_type_named
 from jobs.parameters import Parameters
@@ -45,6 +45,7 @@ class NodeEntry(Spec):
     skip: bool = False
     retries: Retries = 0
     position: list[Coordinate] | None = Field(None, min_length=2, max_length=2)
+    passes: Annotated[Passed, ONE_OR_MORE] = []
     configured: bool = True
 
 
@@ -61,6 +62,7 @@ class JobEntry(Spec):
     max_wait_minutes: Minutes | None = None
     params: Parameters = {}
     retries: Retries = 0
+    merge: Merge = "any"
     nodes: list[NodeEntry] | None = Field(None, max_length=MAX_NODES)
 
 
@@ -70,6 +72,8 @@ class GroupEntry(Spec):
 
 def graph_entry(graph: Graph) -> dict[str, Any]:
     entry = _without_empty({"params": dict(graph.params), "retries": graph.retries})
+    if graph.merge != "any":
+        entry["merge"] = graph.merge
     return entry | {"nodes": [_node_entry(graph, node) for node in graph.nodes]}
 
 
@@ -79,6 +83,7 @@ def _node_entry(graph: Graph, node: Node) -> dict[str, Any]:
     return (
         {"name": node.name, "type": node.type}
         | _without_empty({"after": after, "skip": node.skip, "retries": node.retries})
+        | _without_empty({"passes": list(node.passes)})
         | {"position": [node.x, node.y]}
         | ({"configured": False} if config is None else config)
     )
@@ -180,7 +185,7 @@ def _node_spec(entry: NodeEntry, keys: Mapping[str, UUID]) -> drafts.NodeSpec:
             raise Refused(no_such_node(name), at="after")
     x, y = entry.position or (None, None)
     return drafts.NodeSpec(
-        **entry.model_dump(include={"name", "type", "skip", "retries"}),
+        **entry.model_dump(include={"name", "type", "skip", "retries", "passes"}),
         key=keys[entry.name],
         config=config if entry.configured or config else None,
         after=[keys[name] for name in entry.after],

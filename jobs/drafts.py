@@ -18,11 +18,11 @@ from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.members import developer_named
 from headrace.spaces.uniqueness import unique
-from jobs import configs, graphs, groups, references, rights
-from jobs.graphs import Graph, Node
+from jobs import configs, graphs, groups, references, rights, wiring
+from jobs.graphs import Graph, Merge, Node
 from jobs.models import Job, Priority, Queue
-from jobs.node_types import Scope, node_type_named
-from jobs.parameters import Parameters
+from jobs.node_types import node_type_named
+from jobs.parameters import ParameterName, Parameters
 
 MAX_NODES = 500
 
@@ -36,6 +36,9 @@ Coordinate = Annotated[
 ]
 
 
+Passed = Annotated[list[ParameterName], Field(max_length=200)]
+
+
 class NodeSpec(Spec):
     key: UUID = Field(default_factory=uuid4, description="Stays the same for the node's life.")
     name: Name
@@ -46,6 +49,7 @@ class NodeSpec(Spec):
     retries: Retries = 0
     x: Coordinate | None = None
     y: Coordinate | None = None
+    passes: Passed = Field([], description="The upstream parameters that it passes downstream.")
 
 
 class Properties(Spec):
@@ -61,6 +65,7 @@ class Properties(Spec):
     timeout_minutes: Minutes | None = Field(None, description="Null removes the limit.")
     max_wait_minutes: Minutes | None = Field(None, description="In the queue. Null removes it.")
     retries: Retries | None = None
+    merge: Merge | None = None
     params: Parameters | None = None
     nodes: list[NodeSpec] | None = Field(None, max_length=MAX_NODES, description="All of them.")
 
@@ -104,11 +109,13 @@ def create_job(actor: Actor, new: NewJob) -> Job:
 def change_job(actor: Actor, job: Job, change: Properties, version: int) -> Job:
     require_current(actor, job, version)
     old = job.graph
-    params = old.params if change.params is None else change.params
-    scope = configs.scope_of(actor, params)
-    graph = Graph(old.nodes, params, old.retries if change.retries is None else change.retries)
+    graph = replace(
+        old, **change.model_dump(include={"params", "retries", "merge"}, exclude_none=True)
+    )
     if change.nodes is not None:
-        graph = _with_nodes(graph, change.nodes, scope)
+        graph = _with_nodes(actor, graph, change.nodes)
+    if graph.params != old.params:
+        wiring.require_unique_outputs(graph, [])
     return save(actor, job, graph, **_changed_fields(actor, job, change))
 
 
@@ -121,6 +128,11 @@ def copy_nodes(actor: Actor, job: Job, copy: NodeCopy) -> Job:
     if len(graph.nodes) + len(new_keys) > MAX_NODES:
         raise Refused(Message("A job has at most %(limit)s nodes.", limit=MAX_NODES))
     graph = graphs.with_copies(graph, new_keys)
+    names = {graph.by_key[old].name: graph.by_key[new].name for old, new in new_keys.items()}
+    originals, copies = graph.nodes[: -len(new_keys)], graph.nodes[-len(new_keys) :]
+    graph = replace(
+        graph, nodes=(*originals, *(wiring.following_names(one, names) for one in copies))
+    )
     for node in graph.nodes[-len(new_keys) :]:
         with configs.naming(node):
             parse(NodeSpec, {"name": node.name, "type": node.type})  # the name may be too long now
@@ -145,7 +157,7 @@ def save(actor: Actor, job: Job, graph: Graph, *, copying: bool = False, **field
     if job.version and not fields and graph.digest == old.digest:
         return job
     rights.require(actor, Action.DEVELOP, job)
-    uses = references.changed_uses(old, graph, configs.scope_of(actor, graph.params))
+    uses = references.changed_uses(old, graph, configs.scopes_of(actor, graph))
     if not copying:
         skipped = {node.key for node in old.nodes if node.skip}
         changed = [
@@ -180,17 +192,32 @@ def locked(job: Job) -> Iterator[Job]:
         yield current
 
 
-def _with_nodes(graph: Graph, specs: list[NodeSpec], scope: Scope) -> Graph:
+def _with_nodes(actor: Actor, graph: Graph, specs: list[NodeSpec]) -> Graph:
     earlier = graph.by_key
     nodes = [_node(spec, earlier.get(str(spec.key))) for spec in specs]
-    replace(graph, nodes=tuple(nodes)).check_shape()
+    shape = replace(graph, nodes=tuple(nodes))
+    shape.check_shape()
+    following = wiring.successors(shape)
+    changed = []
     for index, (node, spec) in enumerate(zip(nodes, specs, strict=True)):
         with inside("nodes", index):
             node_type_named(node.type)
             with inside("config"):
-                nodes[index] = configs.configured(node, spec.config, earlier.get(node.key), scope)
+                node, is_new = configs.configured(node, spec.config, earlier.get(node.key))
+        if is_new:
+            changed.append(index)
+        elif node.config is not None:
+            stay = [one for one in following[node.key] if one.key in earlier]
+            node = wiring.following_names(node, {earlier[one.key].name: one.name for one in stay})
+        nodes[index] = node
+    graph = replace(graph, nodes=tuple(nodes))
+    wiring.require_unique_outputs(graph, [nodes[index] for index in changed])
+    scopes = configs.scopes_of(actor, graph)
+    for index in changed:
+        with inside("nodes", index, "config"):
+            configs.check(nodes[index], scopes[nodes[index].key])
     unplaced = {str(spec.key) for spec in specs if None in (spec.x, spec.y)} - earlier.keys()
-    return graphs.placed(replace(graph, nodes=tuple(nodes)), unplaced)
+    return graphs.placed(graph, unplaced)
 
 
 def _node(spec: NodeSpec, earlier: Node | None) -> Node:
@@ -202,6 +229,7 @@ def _node(spec: NodeSpec, earlier: Node | None) -> Node:
         after=tuple(dict.fromkeys(map(str, spec.after))),
         skip=spec.skip,
         retries=spec.retries,
+        passes=tuple(dict.fromkeys(spec.passes)),
         x=x if spec.x is None else spec.x,
         y=y if spec.y is None else spec.y,
     )

@@ -6,10 +6,13 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
+
+# Whether a node needs any of its incoming edges alive in order to run, or all of them.
+Merge = Literal["any", "all"]
 
 FORMAT = 1
 _COLUMN_WIDTH = 288
@@ -31,6 +34,8 @@ class Node:
     retries: int = 0
     x: int = 0
     y: int = 0
+    # The parameters from upstream that it passes on downstream.
+    passes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Graph:
     nodes: tuple[Node, ...] = ()
     params: Mapping[str, str] = field(default_factory=dict)
     retries: int = 0
+    merge: Merge = "any"
 
     @cached_property
     def by_key(self) -> dict[str, Node]:
@@ -74,17 +80,22 @@ class Graph:
             ) from None
 
     def to_json(self) -> dict[str, Any]:
+        """`passes` and `merge` are left out at their defaults, so that stored digests hold."""
+        nodes = [asdict(node) for node in self.nodes]
         return {
             "format": FORMAT,
-            "nodes": [asdict(node) for node in self.nodes],
+            "nodes": [{k: v for k, v in one.items() if v or k != "passes"} for one in nodes],
             "params": list(self.params.items()),  # jsonb would not keep the order of keys
             "retries": self.retries,
-        }
+        } | ({} if self.merge == "any" else {"merge": self.merge})
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Graph":
-        nodes = (Node(**node | {"after": tuple(node["after"])}) for node in stored["nodes"])
-        return cls(tuple(nodes), dict(stored["params"]), stored["retries"])
+        nodes = tuple(
+            Node(**node | {key: tuple(node.get(key, ())) for key in ("after", "passes")})
+            for node in stored["nodes"]
+        )
+        return cls(nodes, dict(stored["params"]), stored["retries"], stored.get("merge", "any"))
 
     @cached_property
     def digest(self) -> str:

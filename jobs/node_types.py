@@ -1,7 +1,7 @@
 """What a node type is, and the registry of them. Nothing in `jobs` knows a type by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -30,10 +30,22 @@ class Use:
 
 @dataclass(frozen=True)
 class Scope:
-    """What a config is checked against: who saves it, and the job's parameters valued for today."""
+    """What a config is checked against: who saves it, and the parameters valued for today.
+
+    Those in `unknown` come from upstream nodes, and hold a placeholder until the job runs.
+    `downstream` names the nodes that directly follow.
+    """
 
     actor: Actor
     params: Mapping[str, str]
+    unknown: frozenset[str] = frozenset()
+    downstream: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class OutputParameter:
+    name: str
+    secret: bool = False
 
 
 class NodeType(ABC, Generic[ConfigT]):
@@ -60,6 +72,17 @@ class NodeType(ABC, Generic[ConfigT]):
         for old in range(version, self.config_version):
             stored = self.upgrade(stored, old)
         return parse(self.config_class, stored)
+
+    def outputs(self, config: ConfigT) -> Iterable[OutputParameter]:
+        """The parameters that `run` gives the nodes downstream. Must be pure."""
+        return ()
+
+    def rewired(self, config: ConfigT, names: Mapping[str, str]) -> ConfigT:
+        """For a config that names following nodes. `names` maps each that stays to its new name."""
+        return config
+
+    def require_complete(self, config: ConfigT) -> None:
+        """Raise `Refused` for a config that may be saved, but neither run nor submitted."""
 
     @abstractmethod
     def uses(self, config: ConfigT, scope: Scope) -> Iterable[Use]:

@@ -49,12 +49,15 @@ def _identifier(name: str) -> str:
     return name
 
 
+MAX_VALUE_LENGTH = 10_000
+
+ParameterName = Annotated[str, AfterValidator(_identifier)]
 Parameters = Annotated[
     dict[
-        Annotated[str, AfterValidator(_identifier)],
+        ParameterName,
         Annotated[
             str,
-            StringConstraints(max_length=10_000),
+            StringConstraints(max_length=MAX_VALUE_LENGTH),
             BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value),
         ],
     ],

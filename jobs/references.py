@@ -1,6 +1,6 @@
 """Which jobs use which sources and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from django.utils.translation import gettext as _
 
@@ -14,13 +14,13 @@ from jobs.node_types import Scope, Use
 Uses = dict[str, set[Use]]
 
 
-def changed_uses(old: Graph, new: Graph, scope: Scope) -> Uses:
+def changed_uses(old: Graph, new: Graph, scopes: Mapping[str, Scope]) -> Uses:
     """By node key, what is used by each node that differs. A removed node uses nothing."""
     uses: Uses = {key: set() for key in old.by_key.keys() - new.by_key.keys()}
     for node in new.nodes:
         earlier = old.by_key.get(node.key)
         if earlier is None or earlier.config != node.config or old.params != new.params:
-            uses[node.key] = configs.uses(node, scope)
+            uses[node.key] = configs.uses(node, scopes[node.key])
     return uses
 
 

@@ -2,9 +2,9 @@
 
 from django.db.models.signals import post_delete
 
-from headrace.spaces import permissions, registry, signals
+from headrace.spaces import permissions, registry, secrets, signals
 from jobs import catalogue, documents, references, rights
-from jobs.models import Queue
+from jobs.models import NodeRun, Queue
 
 registry.sections.extend(documents.SECTIONS)
 registry.searchers.insert(0, catalogue.search)
@@ -14,4 +14,6 @@ registry.need_finders.append(rights.needs)
 permissions.register(rights.QUEUE)
 permissions.register(rights.JOB)
 post_delete.connect(rights.forget_queue, Queue)
+secrets.register(NodeRun, "encrypted_params")
+secrets.register(NodeRun, "encrypted_inputs")
 signals.duties_ending.connect(catalogue.hand_over)

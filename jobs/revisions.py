@@ -17,7 +17,7 @@ def submit(actor: Actor, job: Job, submission: Submission) -> tuple[Revision, bo
     """Return the revision that equals the draft, and whether it is a new one."""
     rights.require(actor, Action.DEVELOP, job)
     graph = job.graph
-    configs.check_all(graph, configs.scope_of(rights.checked_user(actor, job, graph), graph.params))
+    configs.check_all(rights.checked_user(actor, job, graph), graph)
     with drafts.locked(job) as current:
         drafts.require_current(actor, current, job.version)
         latest = job.revisions.first()

@@ -14,9 +14,9 @@ from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor, find_actor
 from headrace.spaces.models import Right, Space, User
 from headrace.spaces.registry import Need
-from jobs import configs
+from jobs import configs, wiring
 from jobs.graphs import Graph, Node
-from jobs.models import Job, Queue, Reference, Run
+from jobs.models import Job, Kind, Queue, Reference, Run
 from jobs.node_types import Scope, Use
 
 JOB = permissions.Kind(
@@ -109,11 +109,14 @@ def require_uses(actor: Actor, uses: Iterable[Use]) -> None:
         permissions.require(actor, use.kind, use.name, writes=use.writes)
 
 
-def require_nodes(actor: Actor, nodes: Iterable[Node], params: Mapping[str, str]) -> None:
-    """`params` holds each parameter's value, since a table may be named after one."""
+def require_nodes(
+    actor: Actor, graph: Graph, nodes: Iterable[Node], values: Mapping[str, str] | None = None
+) -> None:
+    """`values` are those of the job's parameters, since a table may be named after one."""
     if is_restricted(actor):
+        scopes = configs.scopes_of(actor, graph, values)
         for node in nodes:
-            uses = configs.uses(node, Scope(actor, params))
+            uses = configs.uses(node, scopes[node.key])
             with configs.naming(node):
                 require_uses(actor, uses)
 
@@ -124,7 +127,7 @@ def require_for_change(
     """The editor is checked too, or editing would lend them the rights of the job's user."""
     if not is_in_force(editor.space):
         return
-    _require_changed(editor, job.graph, graph, changed)
+    _require_changed(editor, job.graph, graph, _touched(job.graph, graph, changed))
     if "queue" in fields:
         with inside("queue"):
             require_queue(editor, fields["queue"])
@@ -142,10 +145,10 @@ def _require_changed(actor: Actor, old: Graph, new: Graph, nodes: Iterable[Node]
     """For a node that was edited, the refusal points at the field that names the resource."""
     if not is_restricted(actor):
         return
-    scope = configs.scope_of(actor, new.params)
+    scopes = configs.scopes_of(actor, new)
     for node in nodes:
         earlier = old.by_key.get(node.key)
-        for use in sorted(configs.uses(node, scope)):
+        for use in sorted(configs.uses(node, scopes[node.key])):
             try:
                 require_uses(actor, [use])
             except Forbidden as refusal:
@@ -156,21 +159,33 @@ def _require_changed(actor: Actor, old: Graph, new: Graph, nodes: Iterable[Node]
                 raise Forbidden(message, at=place, line=use.line) from None
 
 
+def _touched(old: Graph, new: Graph, changed: list[Node]) -> list[Node]:
+    """An output parameter is data of its origin, and has a say in what its receivers do."""
+    before, keys = wiring.inputs(old), {node.key for node in changed}
+    touched = set(keys)
+    for key, received in wiring.inputs(new).items():
+        earlier = {name: one.origin.config for name, one in before.get(key, {}).items()}
+        fed_anew = any(earlier.get(name) != one.origin.config for name, one in received.items())
+        if fed_anew or key in keys:
+            touched |= {key, *(one.origin.key for one in received.values())}
+    return [node for node in new.nodes if node.key in touched]
+
+
 def checked_user(actor: Actor, job: Job, graph: Graph) -> Actor:
     """The member whose rights decide whether the graph can run, once they are seen to suffice."""
     if not is_in_force(actor.space):
         return actor
     user = running_as(job.run_as, actor.space)
     executed = [node for node in graph.nodes if not node.skip]
-    require_nodes(user, executed, configs.scope_of(user, graph.params).params)
+    require_nodes(user, graph, executed)
     require_queue(user, job.queue)
     return user
 
 
-def require_to_execute(user: Actor, run: Run, node: Node) -> None:
+def require_to_execute(user: Actor, run: Run, node: Node, values: Mapping[str, str]) -> None:
     """Permissions may have been revoked since the node was saved."""
     if is_restricted(user):
-        require_uses(user, configs.uses(node, Scope(user, run.params)))
+        require_uses(user, configs.uses(node, Scope(user, values)))
         if run.queue:
             require_queue(user, run.queue)
 
@@ -183,8 +198,9 @@ def require_overrides(
     All that the node uses counts, or it could be made to copy a closed table into an open one.
     """
     if is_restricted(actor) and given != usual:
+        scopes = [configs.scopes_of(actor, graph, values) for values in (usual, given)]
         for node in graph.nodes:
-            before, after = (configs.uses(node, Scope(actor, one)) for one in (usual, given))
+            before, after = (configs.uses(node, one[node.key]) for one in scopes)
             if after != before:
                 with configs.naming(node):
                     require_uses(actor, after)
@@ -201,16 +217,17 @@ def require_as_it_was(actor: Actor, run: Run) -> None:
             or (now := present.by_key.get(node.key)) is None
             or (now.config, now.skip) != (node.config, node.skip)
         ]
-        require_nodes(actor, nodes, run.params)
+        require_nodes(actor, run.graph, nodes, run.params)
 
 
 def require_rows_of(actor: Actor, run: Run, keys: Iterable[str]) -> None:
     """Rejected rows are the data of what their node reads and writes."""
-    if not is_restricted(actor):
+    if not is_restricted(actor) or run.kind == Kind.TRIAL:  # only its own user sees a trial
         return
+    scopes = configs.scopes_of(actor, run.graph, run.params)
     for node in filter(None, map(run.graph.by_key.get, set(keys))):
         try:
-            uses = configs.uses(node, Scope(actor, run.params))
+            uses = configs.uses(node, scopes[node.key])
         except HeadraceError:  # its source is gone, so there is no telling who may see them
             actor.require(Action.ADMINISTER)
             raise

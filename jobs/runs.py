@@ -15,8 +15,8 @@ from headrace.core.errors import Conflict, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.spaces.access import Action, Actor
-from jobs import configs, drafts, parameters, rights, signals
-from jobs.engine import admission, transitions
+from jobs import configs, drafts, parameters, rights, signals, wiring
+from jobs.engine import admission, handing_on, transitions
 from jobs.graphs import Graph, Node, no_such_node
 from jobs.models import Job, Kind, Run, Snapshot
 from jobs.models.machinery import TRIALS_POOL
@@ -63,15 +63,20 @@ def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
     saved = job.graph.by_key.get(str(request.node))
     if saved is None:
         raise Refused(no_such_node(str(request.node)), at="node")
-    _require_known(request.params, job.graph)
+    inputs = wiring.inputs(job.graph)[saved.key]
+    overrides = {name: value for name, value in request.params.items() if name not in inputs}
+    _require_known(overrides, job.graph)
     node = Node(saved.key, saved.name, saved.type, saved.config, saved.config_version)
     with inside("config"):
-        scope = configs.scope_of(actor, {**job.graph.params, **request.params})
-        node = configs.configured(node, request.config, saved, scope)
+        node, is_new = configs.configured(node, request.config, saved)
+        if is_new:
+            as_tried = replace(job.graph, params={**job.graph.params, **overrides})
+            configs.check(node, configs.scopes_of(actor, as_tried)[node.key])
     graph = replace(job.graph, nodes=(node,), retries=0)
     run = Run(kind=Kind.TRIAL, pool=TRIALS_POOL, run_as=actor.user, full_trial=request.full)
     with drafts.locked(job):  # against its deletion
-        _create(run, actor, job, graph, _planned(actor, request), request.params)
+        _create(run, actor, job, graph, _planned(actor, request), overrides)
+        run.nodes.update(**handing_on.for_trial(job, saved, actor.user, request.params))
         transitions.start(run.pk)
     return run
 

@@ -23,13 +23,14 @@ class State(models.TextChoices):
     IGNORED = "ignored", _("Ignored")  # a run only: its schedule passed it over
     FROZEN = "frozen", _("Frozen")  # a run only: its job was frozen
     SKIPPED = "skipped", _("Skipped")  # a node only
+    BRANCH_SKIPPED = "branch_skipped", _("Branch skipped")  # a node only
     UPSTREAM_FAILED = "upstream_failed", _("Upstream failed")  # a node only
     LOST = "lost", _("Lost")  # an attempt only: its worker was given up on
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 UNFINISHED = (State.WAITING, *ACTIVE)
-PASSED = (State.SUCCEEDED, State.SKIPPED)
+PASSED = (State.SUCCEEDED, State.SKIPPED, State.BRANCH_SKIPPED)
 FAILURES = (State.FAILED, State.TIMED_OUT)
 UNSUCCESSFUL = (*FAILURES, State.CANCELLED, State.IGNORED, State.FROZEN)
 FINISHED = (State.SUCCEEDED, *UNSUCCESSFUL)

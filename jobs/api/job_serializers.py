@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from django.templatetags.static import static
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from headrace.core import yaml_text
 from headrace.spaces.language import say
-from jobs import configs, revisions, rights
+from jobs import configs, revisions, rights, wiring
 from jobs.documents import graph_entry
 from jobs.graphs import Node
 from jobs.models import Group, Job, Queue, Revision
@@ -85,6 +86,7 @@ class DraftNodeSerializer(serializers.Serializer[Any]):
     retries = serializers.IntegerField()
     x = serializers.IntegerField()
     y = serializers.IntegerField()
+    passes = serializers.ListField(child=serializers.CharField())
 
     def get_config(self, node: Node) -> dict[str, Any] | None:
         return configs.shown(node)
@@ -105,7 +107,15 @@ class JobSummarySerializer(OperableJobSerializer):
         ]
 
 
+class InputSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    origin = serializers.UUIDField(help_text="The key of the node that outputs it.")
+    secret = serializers.BooleanField()
+
+
 class JobSerializer(JobSummarySerializer):
+    merge = serializers.CharField(source="graph.merge")
+    inputs = serializers.SerializerMethodField(help_text="The upstream parameters, by node key.")
     retries = serializers.IntegerField(source="graph.retries")
     params = serializers.DictField(source="graph.params", child=serializers.CharField())
     nodes = DraftNodeSerializer(source="graph.nodes", many=True)
@@ -115,8 +125,18 @@ class JobSerializer(JobSummarySerializer):
     class Meta(JobSummarySerializer.Meta):
         fields = [
             *JobSummarySerializer.Meta.fields,
-            *("retries", "params", "nodes", "revision", "submitted"),
+            *("merge", "inputs", "retries", "params", "nodes", "revision", "submitted"),
         ]
+
+    @extend_schema_field(serializers.DictField(child=InputSerializer(many=True)))
+    def get_inputs(self, job: Job) -> dict[str, list[dict[str, Any]]]:
+        return {
+            key: [
+                {"name": name, "origin": one.origin.key, "secret": one.secret}
+                for name, one in received.items()
+            ]
+            for key, received in wiring.inputs(job.graph).items()
+        }
 
     def get_revision(self, job: Job) -> int | None:
         return job.revisions.values_list("number", flat=True).first()

@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from headrace.spaces.language import say, say_stored
 from jobs.bulk import Outcome
+from jobs.engine import handing_on
 from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run
 
 
@@ -87,13 +88,20 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     rate = serializers.SerializerMethodField(help_text="Rows a second.")
     waiting_for = serializers.SerializerMethodField()
     attempts = AttemptSerializer(many=True)  # type: ignore[assignment]
+    params = serializers.SerializerMethodField(help_text="Its output parameters, secrets masked.")
+    closed = serializers.ListField(
+        child=serializers.UUIDField(), help_text="The nodes to which its edge is dead."
+    )
 
     class Meta(NodeOutcomeSerializer.Meta):
         fields = [
             *("key", "name", "type", "x", "y", "after", *NodeOutcomeSerializer.Meta.fields),
             *("expected", "rate", "error_line", "started_at", "finished_at", "outputs"),
-            "waiting_for",
+            *("waiting_for", "params", "closed"),
         ]
+
+    def get_params(self, node: NodeRun) -> dict[str, str]:
+        return handing_on.shown(node.params, node.encrypted_params)
 
     def get_waiting_for(self, node: NodeRun) -> str | None:
         reason = self.context["waits"].get(node.key)

@@ -18,7 +18,7 @@ from headrace.warehouse import gates
 from headrace.warehouse.errors import GateClosed, WarehouseUnavailable
 from jobs import configs, rights
 from jobs.context import NodeContext, Trial
-from jobs.engine import admission, transitions
+from jobs.engine import admission, handing_on, transitions
 from jobs.engine.reporting import BufferedReporter
 from jobs.engine.transitions import Ending
 from jobs.models import Attempt, Kind, Worker
@@ -78,19 +78,25 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
             raise Cancelled
         context = NodeContext(
             actor=rights.running_as(run.run_as, run.space),
-            params=run.params,
+            params=handing_on.received(attempt.node, reporter) | run.params,
             trial=Trial(run.full_trial) if run.kind == Kind.TRIAL else None,
             cancellation=cancellation,
             report=reporter,
             token=gate.token,
+            attempt_id=attempt.pk,
+            node_key=node.key,
+            receipt_of=lambda result: handing_on.receipt_of(result, run.graph, node, reporter),
         )
         started = time.monotonic()
         reporter.log(Message("Started as %(user)s.", user=context.actor.user))
-        rights.require_to_execute(context.actor, run, node)
+        rights.require_to_execute(context.actor, run, node, context.params)
         result = node_type_named(node.type).run(configs.load(node), context)
+        receipt = context.receipt_of(result)
+        for name, value in handing_on.shown(receipt["params"], receipt["encrypted_params"]).items():
+            reporter.log(Message("Output: %(name)s = %(value)s", name=name, value=value))
         seconds = f"{time.monotonic() - started:.2f}"
         reporter.log(Message("Succeeded in %(seconds)s s.", seconds=seconds))
-        return Ending.success(result)
+        return Ending(State.SUCCEEDED, receipt)
     except Exception as error:
         if cancellation.requested or isinstance(error, Cancelled):
             return Ending(State.CANCELLED, error=Cancelled().message)

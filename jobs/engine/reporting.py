@@ -1,7 +1,10 @@
 """An attempt's log, progress and rejected rows on their way to the database."""
 
+import json
 import threading
 from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote, quote_plus
 
 from headrace.core.messages import Message, storable
 from jobs.context import Level, Rejection
@@ -10,7 +13,7 @@ from jobs.models import Attempt, LogLine, NodeRun, RejectedRow
 MAX_LOG_LINES = 10_000
 MAX_TEXT_LENGTH = 20_000
 MAX_REJECTED_ROWS = 10_000
-_MASK = "******"
+MASK = "******"
 
 
 class BufferedReporter:
@@ -48,8 +51,22 @@ class BufferedReporter:
                     self._rows.append(self._stored(rejection))
 
     def mask(self, secret: str) -> None:
-        if secret:
-            self._secrets.append(secret)
+        """Also as it is written in SQL, JSON and an address."""
+        forms = {secret, secret.replace("'", "''"), json.dumps(secret)[1:-1]}
+        forms |= {escape(secret, "", errors="replace") for escape in (quote, quote_plus)}
+        # The longest first, or a part of one would be left standing around a shorter one.
+        self._secrets = sorted({*self._secrets, *forms} - {""}, key=len, reverse=True)
+
+    def hides(self, text: str) -> bool:
+        return any(secret in text for secret in self._secrets)
+
+    def masked_within(self, value: Any) -> Any:
+        """A value of JSON, with each text in it masked."""
+        if isinstance(value, dict):
+            return {key: self.masked_within(one) for key, one in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.masked_within(one) for one in value]
+        return self._masked(value) if isinstance(value, str) else value
 
     def cleaned(self, message: Message) -> Message:
         """Without secrets, and of a bounded length."""
@@ -73,14 +90,14 @@ class BufferedReporter:
 
     def _masked(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, _MASK)
+            text = text.replace(secret, MASK)
         return text
 
     def _stored(self, rejection: Rejection) -> RejectedRow:
         return RejectedRow(
             node=self._node,
             fields=[
-                (name, value and storable(_shortened(value)))
+                (name, value and storable(_shortened(self._masked(value))))
                 for name, value in rejection.row.items()
             ],
             column=rejection.column or "",

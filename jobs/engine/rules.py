@@ -1,6 +1,6 @@
 """What happens next in a run, as pure functions."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import timedelta
 
 from jobs.graphs import Graph
@@ -10,8 +10,13 @@ MAX_PARALLEL_NODES = 8
 MAX_LOSSES = 3
 
 
-def released(graph: Graph, states: Mapping[str, str]) -> dict[str, State]:
-    """The waiting nodes that wait no longer, each with its new state."""
+def released(
+    graph: Graph, states: Mapping[str, str], closed: Container[tuple[str, str]] = ()
+) -> dict[str, State]:
+    """The waiting nodes that wait no longer, each with its new state.
+
+    `closed` holds the edges whose condition was false, each as the keys of its two ends.
+    """
     changes: dict[str, State] = {}
     room = MAX_PARALLEL_NODES - sum(state in ACTIVE for state in states.values())
     for node in graph.in_order:
@@ -21,7 +26,13 @@ def released(graph: Graph, states: Mapping[str, str]) -> dict[str, State]:
         if any(state not in (*PASSED, *UNFINISHED) for state in upstream):
             changes[node.key] = State.UPSTREAM_FAILED
         elif all(state in PASSED for state in upstream):
-            if node.skip:
+            dead = [
+                state == State.BRANCH_SKIPPED or (key, node.key) in closed
+                for key, state in zip(node.after, upstream, strict=True)
+            ]
+            if any(dead) and (graph.merge == "all" or all(dead)):
+                changes[node.key] = State.BRANCH_SKIPPED
+            elif node.skip:
                 changes[node.key] = State.SKIPPED
             elif room > 0:
                 changes[node.key] = State.QUEUED

@@ -262,12 +262,11 @@ def _after_failure(run: Run, attempt: Attempt, ending: Ending) -> dict[str, Any]
 
 def _advance(run: Run, pause: timedelta = timedelta()) -> None:
     """Release the nodes whose wait is over, and end the run when none is left."""
-    nodes = {
-        node.key: node
-        for node in run.nodes.values_list("id", "key", "state", "attempt_count", named=True)
-    }
+    found = run.nodes.values_list("id", "key", "state", "attempt_count", "closed", named=True)
+    nodes = {node.key: node for node in found}
     states = {key: node.state for key, node in nodes.items()}
-    changes = rules.released(run.graph, states)
+    closed = {(key, following) for key, node in nodes.items() for following in node.closed}
+    changes = rules.released(run.graph, states, closed)
     for state in set(changes.values()):
         moved = [nodes[key] for key in changes if changes[key] == state]
         NodeRun.objects.filter(pk__in=[node.id for node in moved]).update(state=state)

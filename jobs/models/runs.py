@@ -156,6 +156,14 @@ class NodeRun(models.Model):
     expected = models.BigIntegerField(null=True, editable=False)
     rejected = models.BigIntegerField(_("rejected rows"), default=0)
     outputs = models.JSONField(default=list, editable=False)
+    # The values of its output parameters.
+    params = models.JSONField(default=dict, db_default={}, editable=False)
+    encrypted_params = models.JSONField(default=dict, db_default={}, editable=False)
+    # The keys of the nodes to which its edge is dead.
+    closed = models.JSONField(default=list, db_default=[], editable=False)
+    # Only for a trial, which has no upstream nodes to get them from.
+    inputs = models.JSONField(default=dict, db_default={}, editable=False)
+    encrypted_inputs = models.JSONField(default=dict, db_default={}, editable=False)
     error = models.JSONField(null=True, editable=False)
     error_line = models.PositiveIntegerField(null=True, editable=False)
     started_at = models.DateTimeField(_("started"), null=True)

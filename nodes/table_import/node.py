@@ -35,7 +35,7 @@ class TableImport(NodeType[TableImportConfig]):
     def check(self, config: TableImportConfig, scope: Scope) -> None:
         source, target = find_ends(scope.actor, config.source, config.target)
         plan = make_plan(config, source.connector(), target, scope.params)
-        if plan.filter:
+        if plan.filter and not any(f"#{{{name}}}" in config.filter for name in scope.unknown):
             plan.connector.check_filter(plan.shape, plan.filter)
 
     def run(self, config: TableImportConfig, context: NodeContext) -> NodeResult:

@@ -31,6 +31,7 @@ _STATES = {
     "ignored": (_("Ignored"), "circle-minus", _GREY),
     "frozen": (_("Frozen"), "snowflake", _BLUE),
     "skipped": (_("Skipped"), "player-skip-forward", _GREY),
+    "branch_skipped": (_("Branch skipped"), "arrows-split", _GREY),
     "upstream_failed": (_("Upstream failed"), "arrow-bar-to-right", _AMBER),
     "lost": (_("Worker lost"), "plug-connected-x", _AMBER),
     "sending": (_("Sending"), "send", _BLUE),
