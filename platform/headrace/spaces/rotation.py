@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from cryptography.fernet import InvalidToken
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import JSONField, Model, QuerySet
 
 from headrace.core.errors import HeadraceError, Refused
 from headrace.core.messages import Message
@@ -26,7 +26,7 @@ def usage() -> Counter[str]:
     return Counter(
         secrets.key_id_in(ciphertext)
         for model, field in secrets.fields
-        for stored in model._base_manager.values_list(field, flat=True)
+        for stored in _holding(model, field).values_list(field, flat=True).iterator()
         for ciphertext in _ciphertexts(stored)
     )
 
@@ -44,7 +44,7 @@ def reencrypt() -> list[Model]:
     first = secrets.id_of(encryption_keys()[0])
     unreadable = []
     for model, field in secrets.fields:
-        for pk, stored in model._base_manager.order_by("pk").values_list("pk", field):
+        for pk, stored in _holding(model, field).order_by("pk").values_list("pk", field):
             if all(secrets.key_id_in(one) == first for one in _ciphertexts(stored)):
                 continue
             with transaction.atomic():  # the lock keeps a password that is being changed
@@ -104,3 +104,9 @@ def _home_of_keys() -> Iterator[Home]:
     home = Home.current()
     with home.changing_keys():
         yield home
+
+
+def _holding(model: type[Model], field: str) -> QuerySet[Model]:
+    """Few of the many nodes that have run have a secret."""
+    empty = {} if isinstance(model._meta.get_field(field), JSONField) else ""
+    return model._base_manager.exclude(**{field: empty})
