@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "headrace.denylist",
     "headrace.signin",
     "headrace.sources",
+    "headrace.files",
     "headrace.warehouse",
     "jobs",
     "nodes",
@@ -99,6 +100,7 @@ BROKER_URL = configuration.broker_url
 LEASE = timedelta(seconds=env.float("HEADRACE_LEASE_SECONDS", default=15))
 AUDIT_DAYS = min(max(env.int("HEADRACE_AUDIT_DAYS", default=400), 0), 36_500)  # 0 is for ever
 METRICS_TOKEN = env.str("HEADRACE_METRICS_TOKEN", default="").strip()
+RESOURCE_FILE_MB = env.int("HEADRACE_RESOURCE_FILE_MB", default=200)
 
 AUTH_USER_MODEL = "spaces.User"
 AUTHENTICATION_BACKENDS = [

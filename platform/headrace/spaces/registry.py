@@ -82,5 +82,10 @@ def users_of(resource: Resource) -> list[Link]:
     return [link for find in usage_finders for link in find(resource)]
 
 
+def users_of_named(space: Space, kind: str, name: str) -> list[Link]:
+    resource = Resource.objects.filter(space=space, kind=kind, name=name).first()
+    return users_of(resource) if resource else []
+
+
 def dependants_of(resource: Resource) -> list[str]:
     return [name for find in dependant_finders for name in find(resource)]
