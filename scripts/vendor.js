@@ -18,6 +18,9 @@ const FURTHER_NOTICES = { echarts: ["NOTICE", "licenses/LICENSE-d3"] };
 const MODULES = {
   codemirror: [
     ...CODEMIRROR.map((name) => `export * from "@codemirror/${name}";`),
+    'export { java } from "@codemirror/legacy-modes/mode/clike";',
+    'export { python } from "@codemirror/legacy-modes/mode/python";',
+    'export { shell } from "@codemirror/legacy-modes/mode/shell";',
     'export { tags } from "@lezer/highlight";',
   ].join("\n"),
   dagre: 'export { graphlib, layout } from "@dagrejs/dagre";',

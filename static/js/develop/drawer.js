@@ -4,11 +4,12 @@ import { splitter } from "../runs/splitter.js";
 import { RunWatch, stopRun } from "../runs/watch.js";
 import { ApiError, api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
-import { button, element, emptyState, notice, spinner } from "../ui/dom.js";
+import { button, element, emptyState, icon, notice, spinner } from "../ui/dom.js";
 import { field, showProblems } from "../ui/forms.js";
 import { mayOn } from "../ui/page.js";
 import * as edits from "./edits.js";
 import { retriesField } from "./fields.js";
+import { editorContext, surroundings } from "./node_context.js";
 import { saveNode } from "./node_dialogs.js";
 import { typeSymbol } from "./palette.js";
 import { previewParameters } from "./parameters.js";
@@ -24,7 +25,7 @@ export class Drawer {
   #onClose;
   /** The node as it was when the editor was filled, or last saved. */
   #node;
-  #params;
+  #surroundings;
   #editor = null;
   #mounting = Promise.resolve();
   #cleanConfig;
@@ -165,7 +166,7 @@ export class Drawer {
   }
 
   #mount(config) {
-    this.#params = this.#draft.job.params;
+    this.#surroundings = surroundings(this.#draft.job, this.key);
     this.#mounting = this.#mounting
       .then(() => this.#loadEditor(config))
       .catch((error) => {
@@ -181,12 +182,15 @@ export class Drawer {
     this.#editor?.destroy();
     this.#editor = null;
     this.#container.replaceChildren(waiting);
-    const [module, { values }] = await Promise.all([import(this.#type.editor), previewParameters(this.#params)]);
+    const [module, { values }] = await Promise.all([import(this.#type.editor), previewParameters(this.#surroundings.expressions)]);
+    const { label = gettext("Trial"), icon: symbol = "flask", cancelLabel = gettext("Cancel the trial") } = module.trial;
+    this.#trialButton.replaceChildren(icon(symbol), label);
+    this.#cancelButton.replaceChildren(icon("player-stop"), cancelLabel);
     this.#note.textContent = module.trial.note;
     this.#full.hidden = !module.trial.offersFull;
     const editor = await module.mount(this.#container, {
       config: structuredClone(config),
-      params: Object.fromEntries(Object.entries(values).map(([name, { text }]) => [name, text])),
+      ...editorContext(this.#surroundings, values),
       readOnly: !mayOn(this.#draft.job, "develop"),
       changed: () => this.#noteEdit(),
     });
@@ -220,7 +224,7 @@ export class Drawer {
     }
     this.#warning.hidden = !differs;
     if (differs) this.#warn(node);
-    if (this.#editor && !same(this.#params, this.#draft.job.params)) {
+    if (this.#editor && node && !same(this.#surroundings, surroundings(this.#draft.job, this.key))) {
       this.#mount(this.#touched ? this.#editor.read() : this.#node.config);
     }
     this.#showStatus();
