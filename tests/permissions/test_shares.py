@@ -81,3 +81,11 @@ def test_shares_survive_export_and_apply(api, actor, owner, shared):
     assert names(api, "shared-tables/") == []
     done(apply(owner, shares=entries))
     done(api.post("query/", {"sql": f"select * from {shared}"}))
+
+
+def test_a_token_for_one_space_learns_nothing_of_its_users_other_spaces(owner, actor):
+    added = {"username": actor.user.username, "role": "administrator", "issue_token": True}
+    token = done(owner.post("members/", added)).json()["token"]
+    owner.credentials(HTTP_AUTHORIZATION=f"Bearer {token}")
+    for key in (actor.space.key, "nowhere"):
+        assert owner.post("shares/", {"tables": ["dim.prices"], "space": key}).status_code == 403

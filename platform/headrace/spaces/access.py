@@ -39,6 +39,8 @@ class Actor:
     user: User
     space: Space
     role: Role
+    # False under a token that opens this space alone, which its administrator may hold.
+    knows_other_spaces: bool = True
 
     @classmethod
     def of(cls, membership: Membership) -> "Actor":

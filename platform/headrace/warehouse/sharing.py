@@ -7,7 +7,7 @@ from django.db.models import CharField, QuerySet, Value
 from django.db.models.functions import Concat
 from pydantic import Field
 
-from headrace.core.errors import Refused, inside
+from headrace.core.errors import Forbidden, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import ONE_OR_MORE, Spec, parse
 from headrace.spaces import grants, registry
@@ -72,6 +72,8 @@ def spaces_depending_on(table: Table) -> list[Space]:
 
 def _other_space(actor: Actor, key: str) -> Space:
     """Only one of the actor's own, since nobody else may learn that a space exists."""
+    if not actor.knows_other_spaces:
+        raise Forbidden(Message("A token that opens one space cannot share with another."))
     others = Space.objects.filter(memberships__user=actor.user).exclude(pk=actor.space.pk)
     if space := others.filter(key=key).first():
         return space

@@ -1,6 +1,7 @@
 """What every REST route of a space has in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.http import Http404
@@ -36,6 +37,8 @@ class SpaceViewSet(GenericViewSet[Any]):
         token = request.auth
         if isinstance(token, Token) and token.space_id not in (None, self.actor.space.pk):
             raise Http404
+        if isinstance(token, Token) and token.space_id:
+            self.actor = replace(self.actor, knows_other_spaces=False)
         timezone.activate(self.actor.space.zone)
         request.META[VIEW_KEY] = self
 
