@@ -23,7 +23,7 @@ class ResourceFile(models.Model):
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint("space", "name", name="one_resource_for_a_name")]
+        constraints = [models.UniqueConstraint("space", "name", name="one_file_for_a_name")]
         verbose_name = _("resource file")
         verbose_name_plural = _("resource files")
 

@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='resourcefile',
-            constraint=models.UniqueConstraint(models.F('space'), models.F('name'), name='one_resource_for_a_name'),
+            constraint=models.UniqueConstraint(models.F('space'), models.F('name'), name='one_file_for_a_name'),
         ),
         migrations.AddConstraint(
             model_name='piece',
