@@ -86,6 +86,7 @@ _SENTENCES = {
     Category.CHANGE: {
         "POST group-move": gettext_noop("Moved job group %(name)s"),
         "POST job-move": gettext_noop("Moved job %(name)s"),
+        "PUT resource-file-content": gettext_noop("Replaced resource file %(name)s"),
         "POST job-copy-nodes": gettext_noop("Copied nodes in job %(name)s"),
         "POST job-online": gettext_noop("Put job %(name)s online"),
         "POST job-offline": gettext_noop("Took job %(name)s offline"),
@@ -101,6 +102,8 @@ _SENTENCES = {
         "POST run-mark-succeeded": gettext_noop("Marked run %(name)s as succeeded"),
         "POST source-test": gettext_noop("Tested source %(name)s"),
         "POST source-test-unsaved": gettext_noop("Tested a source without saving it"),
+        "POST host-test": gettext_noop("Tested host %(name)s"),
+        "POST host-test-unsaved": gettext_noop("Tested a host without saving it"),
         "POST channel-test": gettext_noop("Sent a test through channel %(name)s"),
         "POST channel-test-unsaved": gettext_noop("Tested a channel without saving it"),
         "POST rule-test": gettext_noop("Sent a test alert of job %(name)s"),
@@ -122,6 +125,8 @@ _APPLIED = {
 _SECTIONS = {
     "settings": Message("space"),
     "sources": Message("source"),
+    "hosts": Message("host"),
+    "resource_files": Message("resource file"),
     "tables": Message("table"),
     "groups": Message("job group"),
     "jobs": Message("job"),

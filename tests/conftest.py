@@ -22,6 +22,7 @@ pytest_plugins = [
     "tests.support.bench",
     "tests.support.names",
     "tests.support.openid",
+    "tests.support.sshd",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -1,9 +1,7 @@
 """The `channels` section of a space's YAML document."""
 
 import copy
-import hashlib
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -21,6 +19,7 @@ from headrace.core.specs import Name, Spec, parse, unknown_key
 from headrace.sources.documents import Variable
 from headrace.spaces.access import Actor
 from headrace.spaces.registry import Section
+from headrace.spaces.secrets import variable_for
 
 _SUFFIX = "_env"
 
@@ -124,16 +123,10 @@ def _entry_of(channel: Channel) -> dict[str, Any]:
         if name in channel.settings:
             entry[name] = channel.settings[name]
         elif name in channel.encrypted_secrets:
-            entry[name + _SUFFIX] = channel.variables.get(name) or _variable_for(channel, name)
+            entry[name + _SUFFIX] = channel.variables.get(name) or variable_for(
+                "channel", channel.name, name
+            )
     return entry
-
-
-def _variable_for(channel: Channel, setting: str) -> str:
-    """For a secret that was typed into a form: without one, the export could not be applied."""
-    words = re.findall(r"[a-z0-9]+", channel.name.lower())
-    if "-".join(words) != channel.name:  # other names could give the same words
-        words.append(hashlib.sha256(channel.name.encode()).hexdigest()[:6])
-    return "_".join(["channel", *words, setting]).upper()
 
 
 def _in_entry(problem: Problem, entry: ChannelEntry, unsent: Mapping[str, str]) -> Problem:

@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "headrace.signin",
     "headrace.sources",
     "headrace.files",
+    "headrace.hosts",
     "headrace.warehouse",
     "jobs",
     "nodes",
@@ -193,6 +194,7 @@ LOGGING = {
     },
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "paramiko": {"level": "CRITICAL"},  # what it logs is raised too, and explained
         "urllib3": {"level": "ERROR"},  # it logs addresses, and a bot's address is a credential
         "django.request": {"filters": ["faults"]},
     },

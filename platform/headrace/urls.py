@@ -11,6 +11,8 @@ from monitoring.metrics import MetricsViewSet
 space_api = [
     path("", include("headrace.spaces.api.space_urls")),
     path("", include("headrace.sources.api")),
+    path("", include("headrace.files.api")),
+    path("", include("headrace.hosts.api")),
     path("", include("headrace.warehouse.api")),
     path("", include("headrace.warehouse.sharing_api")),
     path("", include("headrace.warehouse.sql.api")),
@@ -32,6 +34,8 @@ api: list[URLPattern | URLResolver] = [
 ]
 space_pages = [
     path("", include("headrace.sources.urls")),
+    path("", include("headrace.files.urls")),
+    path("", include("headrace.hosts.urls")),
     path("", include("headrace.warehouse.urls")),
     path("", include("jobs.urls")),
     path("", include("alerts.urls")),

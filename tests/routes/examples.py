@@ -11,6 +11,7 @@ from tests.support import PASSWORD
 from tests.support.channels import mail_settings
 from tests.support.grants import done, give, share
 from tests.support.spaces import new_owner, new_user
+from tests.support.sshd import unreachable_login
 
 
 def furnish(actor, bench, apply_yaml, source, smtp):
@@ -46,6 +47,9 @@ def furnish(actor, bench, apply_yaml, source, smtp):
     )
     return {
         "space": space.key,
+        "host": done(api.post("hosts/", {"name": "etl", **unreachable_login()})).json()["id"],
+        "host_login": json.dumps(unreachable_login())[1:-1],
+        "file": done(api.post("resource-files/", {"name": "a.sh", "text": "date"})).json()["id"],
         "partner": partner.space.key,
         "owner": actor.user.username,
         "colleague": colleague.user.username,

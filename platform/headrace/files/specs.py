@@ -28,3 +28,11 @@ class FileChanges(Spec):
 
 class FileSpec(FileChanges):
     name: FileName
+
+
+class TextContent(Spec):
+    text: str
+
+
+class TextFile(FileSpec, TextContent):
+    pass

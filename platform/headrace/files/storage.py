@@ -13,6 +13,7 @@ from headrace.files.models import Piece, ResourceFile
 
 MEGABYTE = 1024 * 1024
 _PIECE_SIZE = MEGABYTE
+LONGEST_TEXT = 64 * 1024  # that a page shows and an export holds
 
 
 def require_within_limit(size: int) -> None:
@@ -48,3 +49,16 @@ def read(file: ResourceFile) -> Iterator[bytes]:
             Message("Resource file %(name)s has just been changed. Try again.", name=file.name)
         )
     return chain([first], stream)
+
+
+def as_text(data: bytes | memoryview) -> str | None:
+    try:
+        text = bytes(data).decode()
+    except UnicodeDecodeError:
+        return None
+    return None if "\0" in text else text
+
+
+def short_text(file: ResourceFile) -> str | None:
+    piece = file.pieces.filter(file__size__lte=LONGEST_TEXT).first()
+    return as_text(piece.data) if piece else None

@@ -1,6 +1,7 @@
 """Secrets at rest. A ciphertext begins with its key's id, so that keys can be rotated."""
 
 import hashlib
+import re
 
 from cryptography.fernet import Fernet
 from django.db.models import Model
@@ -42,3 +43,11 @@ def id_of(key: str) -> str:
 
 def key_id_in(ciphertext: str) -> str:
     return ciphertext.partition(":")[0]
+
+
+def variable_for(kind: str, name: str, secret: str) -> str:
+    """For a secret that was typed into a form: without one, an export could not be applied."""
+    words = re.findall(r"[a-z0-9]+", name.lower())
+    if "-".join(words) != name:  # other names could give the same words
+        words.append(hashlib.sha256(name.encode()).hexdigest()[:6])
+    return "_".join([kind, *words, secret]).upper()

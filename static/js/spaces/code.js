@@ -8,7 +8,7 @@ import { may } from "../ui/page.js";
 import { confirmDiscard, guardUnsaved } from "../ui/unsaved.js";
 import { differing, renderChanges } from "./changes.js";
 
-const PASSWORD_VARIABLE = /\b(?:password|secret|token|url)_env["']?\s*:\s*["']?([A-Za-z_]\w*)/g;
+const PASSWORD_VARIABLE = /\b(?:password|passphrase|private_key|secret|token|url)_env["']?\s*:\s*["']?([A-Za-z_]\w*)/g;
 
 const part = (id) => document.getElementById(id);
 const passwordFields = new Map();

@@ -38,10 +38,11 @@ async function refusal(response) {
 async function exchange(method, url, body, { signal } = {}) {
   // Read each time, because signing in again in any tab replaces it.
   const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
+  const isForm = body instanceof FormData;
+  const headers = { "X-CSRFToken": token, ...(!isForm && { "Content-Type": "application/json" }) };
   let response;
   try {
-    response = await fetch(url, { method, headers, body: JSON.stringify(body), signal });
+    response = await fetch(url, { method, headers, body: isForm ? body : JSON.stringify(body), signal });
   } catch (error) {
     if (signal?.aborted) throw error;
     throw new ApiError(0, gettext("The server cannot be reached. Check that it is running, then try again."));

@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.views.generic import TemplateView
+
+from headrace.files import services, storage
+from headrace.files.api import ResourceFileSerializer
+from headrace.files.models import ResourceFile
+from headrace.spaces.pages import SpacePage
+from headrace.spaces.views.lists import ListPage
+
+
+class FileList(ListPage):
+    template_name = "files/file_list.html"
+    section = "data"
+    search_fields = ("name", "description")
+    sorts = {"name": "name", "size": "size", "changed": "updated_at"}
+    default_sort = "name"
+
+    def rows(self) -> QuerySet[ResourceFile]:
+        return services.visible_files(self.actor)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {"limit": settings.RESOURCE_FILE_MB}
+
+
+class FileDetail(SpacePage, TemplateView):
+    template_name = "files/file_detail.html"
+    section = "data"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        file = get_object_or_404(services.visible_files(self.actor), pk=kwargs["pk"])
+        return super().get_context_data(**kwargs) | {
+            "file": file,
+            "file_data": ResourceFileSerializer(file).data,
+            "text": storage.short_text(file),
+            "users": services.users_of(file),
+            "limit": settings.RESOURCE_FILE_MB,
+        }
