@@ -68,6 +68,9 @@ class Reporter(Protocol):
     def mask(self, secret: str) -> None:
         """Keep this text out of the log and the error from now on."""
 
+    def hides(self, text: str) -> bool:
+        """Whether the text holds something that is masked."""
+
 
 @dataclass(frozen=True)
 class NodeContext:

@@ -102,6 +102,9 @@ LEASE = timedelta(seconds=env.float("HEADRACE_LEASE_SECONDS", default=15))
 AUDIT_DAYS = min(max(env.int("HEADRACE_AUDIT_DAYS", default=400), 0), 36_500)  # 0 is for ever
 METRICS_TOKEN = env.str("HEADRACE_METRICS_TOKEN", default="").strip()
 RESOURCE_FILE_MB = env.int("HEADRACE_RESOURCE_FILE_MB", default=200)
+ALLOW_UNISOLATED_SCRIPTS = env.bool("HEADRACE_ALLOW_UNISOLATED_SCRIPTS", default=False)
+SCRIPT_NETWORK = env.bool("HEADRACE_SCRIPT_NETWORK", default=True)
+SCRIPT_MAX_MEMORY_MB = env.int("HEADRACE_SCRIPT_MAX_MEMORY_MB", default=8192)
 
 AUTH_USER_MODEL = "spaces.User"
 AUTHENTICATION_BACKENDS = [

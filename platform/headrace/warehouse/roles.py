@@ -82,14 +82,14 @@ def admit(actor: Actor) -> None:
         if actor.can(Action.DEVELOP):
             _set_up_login(connection, actor, writing, writers(actor.space))
         else:
-            _drop_login(connection, writing)
+            drop_login(connection, writing)
 
 
 def expel(actor: Actor) -> None:
     with as_owner() as connection:
         take_turns(connection, login_of(actor, writes=False))
         for writes in (True, False):
-            _drop_login(connection, login_of(actor, writes=writes))
+            drop_login(connection, login_of(actor, writes=writes))
 
 
 @transaction.atomic
@@ -125,16 +125,29 @@ def _set_up_login(connection: Connection, actor: Actor, login: str, group: str) 
     connection.execute(
         sql.SQL(
             "ALTER ROLE {0} LOGIN PASSWORD {1}; ALTER ROLE {0} RESET ALL; GRANT {0} TO CURRENT_USER"
-        ).format(sql.Identifier(login), _verifier(password_of(login)))
+        ).format(sql.Identifier(login), verifier(password_of(login)))
     )
 
 
-def _drop_login(connection: Connection, login: str) -> None:
+def reset_password(connection: Connection, login: str) -> None:
+    take_turns(connection, f"{login.removesuffix('_rw')}_ro")  # the turn that `admit` takes
     if _exists(connection, login):
         connection.execute(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = %s",
-            [login],
+            sql.SQL("ALTER ROLE {0} PASSWORD {1}; ALTER ROLE {0} RESET ALL").format(
+                sql.Identifier(login), verifier(password_of(login))
+            )
         )
+
+
+def end_sessions(connection: Connection, login: str) -> None:
+    connection.execute(
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = %s", [login]
+    )
+
+
+def drop_login(connection: Connection, login: str) -> None:
+    if _exists(connection, login):
+        end_sessions(connection, login)
         connection.execute(
             sql.SQL("DROP OWNED BY {0}; DROP ROLE {0}").format(sql.Identifier(login))
         )
@@ -144,7 +157,7 @@ def _exists(connection: Connection, role: str) -> bool:
     return bool(connection.execute("SELECT FROM pg_roles WHERE rolname = %s", [role]).rowcount)
 
 
-def _verifier(password: str) -> str:
+def verifier(password: str) -> str:
     """A SCRAM verifier (RFC 5802) of one iteration.
 
     Every node logs in, and stretching adds nothing to a password of 256 random bits.

@@ -1,0 +1,1 @@
+"""Runs users' programs apart from the platform. It knows no node type."""

@@ -1,0 +1,1 @@
+"""What the shell, Python and Java nodes have in common."""
