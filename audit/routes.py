@@ -18,7 +18,7 @@ from headrace.core.messages import Message
 from headrace.spaces import permissions
 from headrace.spaces.models import Membership, Right, Space, User
 from headrace.warehouse.sql.scripts import read_script
-from jobs.models import Run
+from jobs.models import Job, Run
 
 
 @dataclass(frozen=True)
@@ -185,6 +185,26 @@ def _restored(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, call.name)
 
 
+def _saved_script_version(call: Call) -> Iterator[Deed]:
+    name = Job.objects.values_list("name", flat=True).get(pk=call.view.kwargs["job"])
+    message = Message(
+        "Saved version %(number)s of a script in job %(name)s",
+        number=call.reply["number"],
+        name=name,
+    )
+    yield Deed(Category.CHANGE, message, name)
+
+
+def _deleted_script_version(call: Call) -> Iterator[Deed]:
+    name = call.target.job.name
+    message = Message(
+        "Deleted version %(number)s of a script in job %(name)s",
+        number=call.target.number,
+        name=name,
+    )
+    yield Deed(Category.CHANGE, message, name)
+
+
 def _scheduled(call: Call) -> Iterator[Deed]:
     message = Message("Set the schedule of job %(name)s", name=call.name)
     lines = [Message.verbatim(line) for line in call.reply["cron"]]
@@ -290,6 +310,8 @@ DESCRIBED: dict[str, Describer] = {
     "PATCH job-detail": _edited_job,
     "POST job-submit": _submitted,
     "POST revision-restore": _restored,
+    "POST script-version-list": _saved_script_version,
+    "DELETE script-version-detail": _deleted_script_version,
     "PUT job-schedule": _scheduled,
     "POST job-run": _ran,
     "POST job-trial": _tried,

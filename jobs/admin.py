@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from headrace.core.messages import Message
 from headrace.spaces.admin import ReadOnlyAdmin, warn
 from jobs import queues
-from jobs.models import Group, Job, NodeRun, Queue, Revision, Run, Worker
+from jobs.models import Group, Job, NodeRun, Queue, Revision, Run, ScriptVersion, Worker
 
 
 @admin.register(Queue)
@@ -83,6 +83,13 @@ class JobAdmin(ReadOnlyAdmin):
 @admin.register(Revision)
 class RevisionAdmin(ReadOnlyAdmin):
     list_display = ["job", "number", "author", "comment", "created_at"]
+    ordering = ["-id"]
+    search_fields = ["job__name"]
+
+
+@admin.register(ScriptVersion)
+class ScriptVersionAdmin(ReadOnlyAdmin):
+    list_display = ["job", "number", "author", "description", "automatic", "created_at"]
     ordering = ["-id"]
     search_fields = ["job__name"]
 

@@ -11,7 +11,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Space
-from jobs import drafts, revisions, rights, runs
+from jobs import drafts, revisions, rights, runs, script_versions
 from jobs.engine import transitions
 from jobs.models import Job, Kind, State, Status
 from scheduling.models import Schedule
@@ -68,6 +68,7 @@ def go_online(actor: Actor, job: Job, submission: revisions.Submission) -> None:
             schedule.due_at = schedule.parsed.due_after(timezone.now(), actor.space.zone)
             schedule.save()
         _set_status(job, Status.ONLINE)
+        script_versions.save_changed(actor, job, job.graph)
 
 
 def go_offline(actor: Actor, job: Job, how: GoingOffline) -> None:

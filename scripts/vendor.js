@@ -18,6 +18,7 @@ const FURTHER_NOTICES = { echarts: ["NOTICE", "licenses/LICENSE-d3"] };
 const MODULES = {
   codemirror: [
     ...CODEMIRROR.map((name) => `export * from "@codemirror/${name}";`),
+    'export { MergeView } from "@codemirror/merge";',
     'export { java } from "@codemirror/legacy-modes/mode/clike";',
     'export { python } from "@codemirror/legacy-modes/mode/python";',
     'export { shell } from "@codemirror/legacy-modes/mode/shell";',

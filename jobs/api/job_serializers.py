@@ -1,6 +1,7 @@
 """Jobs, groups and revisions as the REST API shows them."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,7 @@ class NodeTypeSerializer(serializers.Serializer[Any]):
     icon = serializers.CharField()
     colour = serializers.CharField()
     editor = serializers.SerializerMethodField()
+    script_key = serializers.CharField(allow_null=True, help_text="Where a config has its script.")
     config_schema = serializers.SerializerMethodField(help_text="A JSON Schema.")
 
     def get_label(self, node_type: NodeType[Any]) -> str:
@@ -113,9 +115,15 @@ class InputSerializer(serializers.Serializer[Any]):
     secret = serializers.BooleanField()
 
 
+class OutputParameterSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    secret = serializers.BooleanField()
+
+
 class JobSerializer(JobSummarySerializer):
     merge = serializers.CharField(source="graph.merge")
     inputs = serializers.SerializerMethodField(help_text="The upstream parameters, by node key.")
+    outputs = serializers.SerializerMethodField(help_text="The output parameters, by node key.")
     retries = serializers.IntegerField(source="graph.retries")
     params = serializers.DictField(source="graph.params", child=serializers.CharField())
     nodes = DraftNodeSerializer(source="graph.nodes", many=True)
@@ -125,7 +133,7 @@ class JobSerializer(JobSummarySerializer):
     class Meta(JobSummarySerializer.Meta):
         fields = [
             *JobSummarySerializer.Meta.fields,
-            *("merge", "inputs", "retries", "params", "nodes", "revision", "submitted"),
+            *("merge", "inputs", "outputs", "retries", "params", "nodes", "revision", "submitted"),
         ]
 
     @extend_schema_field(serializers.DictField(child=InputSerializer(many=True)))
@@ -137,6 +145,10 @@ class JobSerializer(JobSummarySerializer):
             ]
             for key, received in wiring.inputs(job.graph).items()
         }
+
+    @extend_schema_field(serializers.DictField(child=OutputParameterSerializer(many=True)))
+    def get_outputs(self, job: Job) -> dict[str, list[dict[str, Any]]]:
+        return {node.key: list(map(asdict, wiring.outputs_of(node))) for node in job.graph.nodes}
 
     def get_revision(self, job: Job) -> int | None:
         return job.revisions.values_list("number", flat=True).first()

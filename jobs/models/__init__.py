@@ -1,4 +1,4 @@
-from jobs.models.definitions import Group, Job, Reference, Revision, Snapshot
+from jobs.models.definitions import Group, Job, Reference, Revision, ScriptVersion, Snapshot
 from jobs.models.machinery import Heartbeat, Priority, Queue, Worker
 from jobs.models.runs import Attempt, Kind, LogLine, NodeRun, RejectedRow, Run
 from jobs.states import State, Status
@@ -17,6 +17,7 @@ __all__ = [
     "RejectedRow",
     "Revision",
     "Run",
+    "ScriptVersion",
     "Snapshot",
     "State",
     "Status",

@@ -1,4 +1,4 @@
-"""Jobs, their groups and their revisions."""
+"""Jobs, their groups, revisions and script versions."""
 
 from functools import lru_cache
 
@@ -125,6 +125,30 @@ class Revision(models.Model):
     @property
     def graph(self) -> Graph:
         return snapshot_graph(self.snapshot_id)
+
+
+class ScriptVersion(models.Model):
+    """It outlives its node, which an undo or a restored revision may bring back."""
+
+    job = models.ForeignKey(Job, models.CASCADE, "script_versions", verbose_name=_("job"))
+    node_key = models.UUIDField(editable=False)
+    number = models.PositiveIntegerField(_("number"))
+    script = models.TextField(_("script"))
+    description = models.TextField(_("description"), blank=True)
+    automatic = models.BooleanField(_("Generated automatically"), default=False)
+    author = models.ForeignKey(User, models.PROTECT, "+", verbose_name=_("author"))
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [
+            models.UniqueConstraint("job", "node_key", "number", name="one_script_for_a_number")
+        ]
+        verbose_name = _("script version")
+        verbose_name_plural = _("script versions")
+
+    def __str__(self) -> str:
+        return f"{self.job} #{self.number}"
 
 
 class Reference(models.Model):

@@ -39,6 +39,7 @@ class Sql(NodeType[SqlConfig]):
     editor = "js/nodes/sql/editor.js"
     config_class = SqlConfig
     transactional = True
+    script_key = "script"
 
     def uses(self, config: SqlConfig, scope: Scope) -> Iterable[Use]:
         with inside("script"):

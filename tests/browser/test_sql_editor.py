@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.develop import card, drawer, open_job, press, script_box
+from tests.browser.develop import card, confirm, drawer, open_job, press, script_box
 
 DOCUMENT = """
 headrace: 1
@@ -103,3 +103,29 @@ def test_a_viewer_can_read_the_script_but_not_change_it(page_as, member, actor, 
     script_box(page).press_sequentially("changed")
     expect(script_box(page)).to_have_text("select 1")
     expect(drawer(page).get_by_role("button", name="stg.orders", exact=True)).to_be_disabled()
+
+
+def test_versions_are_saved_compared_restored_and_deleted(page, box, job_named):
+    for description, script in ("First", "select 1 as apples"), ("Second", "select 1 as zucchini"):
+        box.fill(script)
+        press(drawer(page), "Save a version")
+        page.get_by_role("dialog").get_by_label("Description").fill(description)
+        confirm(page, "Save")
+    press(drawer(page), "Script versions")
+    dialog = page.get_by_role("dialog", name="Script versions")
+    expect(dialog.get_by_role("textbox", name="Version 2")).to_have_text("select 1 as zucchini")
+    dialog.get_by_label("Compare with").select_option(label="Version 1 · First")
+    expect(dialog.locator(".cm-changedText")).to_have_text(["apples", "zucchini"])
+    dialog.get_by_label("Compare with").select_option(label="The script in the editor")
+    expect(dialog).to_contain_text("The two are the same.")
+
+    press(dialog, "Delete this version")
+    confirm(page, "Delete")
+    expect(dialog.locator(".list-group-item")).to_have_count(1)
+    press(dialog, "Restore this version")
+    confirm(page, "Restore")
+    expect(box).to_have_text("select 1 as apples")
+    expect(drawer(page).locator(".drawer-status")).to_have_text("Not saved")
+    press(drawer(page), "Save")
+    expect(drawer(page).locator(".drawer-status")).to_have_text("Saved")
+    assert job_named("daily")["nodes"][0]["config"]["script"] == "select 1 as apples"

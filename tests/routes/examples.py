@@ -45,6 +45,7 @@ def furnish(actor, bench, apply_yaml, source, smtp):
         subject="It failed",
         state="failed",
     )
+    node = space.jobs.get(name="sales").graph.nodes[0].key
     return {
         "space": space.key,
         "host": done(api.post("hosts/", {"name": "etl", **unreachable_login()})).json()["id"],
@@ -57,7 +58,10 @@ def furnish(actor, bench, apply_yaml, source, smtp):
         "source_url": source.url_with_password,
         "mail_settings": json.dumps(mail),
         "version": sales["version"],
-        "node": space.jobs.get(name="sales").graph.nodes[0].key,
+        "node": node,
+        "script_version": done(
+            api.post(f"jobs/{sales['id']}/script-versions/", {"node": node})
+        ).json()["id"],
         "active_run": bench.start(yearly),
         "channel": space.channels.get(name="spare").pk,
         "delivery": delivery.pk,

@@ -17,6 +17,17 @@ def problems(api, script, **params):
     return [(problem["line"], problem["message"]) for problem in reply.json()["problems"]]
 
 
+def test_a_placeholder_for_an_upstream_value_is_not_blamed_on_the_script(tables, api):
+    script = """select '#{day}'::date;
+        select 1 from stg.orders where placed > #{day};
+        select 1 from stg.orders_#{day};
+        select amout from stg.orders where placed > '#{day}';
+        select 'never'::date"""
+    reply = api.post("sql/check/", {"script": script, "params": {"day": "0"}, "unknown": ["day"]})
+    assert [problem["line"] for problem in reply.json()["problems"]] == [4, 5]
+    assert [line for line, _ in problems(api, "select '#{day}'::date", day="0")] == [1]
+
+
 def test_a_query_gives_exact_values_and_tells_null_from_the_empty_string(tables, api_as, member):
     viewer = api_as(member("viewer"))
     assert csv(viewer, "select customer, amount, placed from stg.orders order by id; -- all") == (

@@ -1,6 +1,7 @@
 // CodeMirror's own words, by its keys. It puts a number where "$" stands.
 
 export const phrases = {
+  "$ unchanged lines": gettext("$ unchanged lines"),
   Find: pgettext("code search", "Find"),
   Replace: pgettext("code search", "Replace with"),
   next: pgettext("code search", "Next"),

@@ -1,7 +1,7 @@
 import { addControls, iconButton } from "../graph/controls.js";
 import { besideCard, freePlace } from "../graph/layout.js";
 import { GraphView } from "../graph/view.js";
-import { edgesOf, layoutOf, liveCard, plainCard } from "../runs/cards.js";
+import { edgesOf, layoutOf, liveCard, liveEdges, plainCard } from "../runs/cards.js";
 import { element, emptyState } from "../ui/dom.js";
 import { openMenu } from "../ui/menus.js";
 import { mayOn } from "../ui/page.js";
@@ -121,7 +121,7 @@ export class Canvas {
       ...draftCard(node),
       ...(this.#live.has(node.key) && liveCard(this.#live.get(node.key))),
     }));
-    this.#view?.show(cards, edgesOf(nodes));
+    this.#view?.show(cards, liveEdges(nodes, [...this.#live.values()]));
     this.#undo.disabled = !canUndo;
     this.#redo.disabled = !canRedo;
     this.#empty.hidden = nodes.length > 0;
@@ -135,7 +135,7 @@ export class Canvas {
     const wanted = selected && !point ? besideCard(selected) : this.#view.placeAt(point);
     const place = point ? wanted : freePlace(wanted, nodes);
     const key = edits.newKey();
-    this.#draft.edit(edits.add({ key, name: type.name, type: type.name, ...place, skip: false, retries: 0, config: null, after: [] }));
+    this.#draft.edit(edits.add({ key, name: type.name, type: type.name, ...place, skip: false, retries: 0, config: null, after: [], passes: [] }));
     if (point) this.#view.select([key]);
     else this.reveal(key);
     this.focus();

@@ -1,24 +1,26 @@
 import { iconButton } from "../graph/controls.js";
+import { hasResults } from "../runs/outputs.js";
 import { RunPanel, liveBadge } from "../runs/panel.js";
 import { splitter } from "../runs/splitter.js";
 import { RunWatch, stopRun } from "../runs/watch.js";
 import { ApiError, api } from "../ui/api.js";
-import { openDialog } from "../ui/dialogs.js";
+import { confirmDialog, openDialog } from "../ui/dialogs.js";
 import { button, element, emptyState, icon, notice, spinner } from "../ui/dom.js";
 import { field, showProblems } from "../ui/forms.js";
 import { mayOn } from "../ui/page.js";
 import * as edits from "./edits.js";
 import { retriesField } from "./fields.js";
-import { editorContext, surroundings } from "./node_context.js";
+import { ContextPanel, editorContext, surroundings } from "./node_context.js";
 import { saveNode } from "./node_dialogs.js";
 import { typeSymbol } from "./palette.js";
 import { previewParameters } from "./parameters.js";
+import { saveVersionDialog, versionsDialog } from "./script_versions.js";
 
 const CONFIG_PLACE = /^config(\.|$)/;
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-const settingsOf = ({ name, retries, config }) => ({ name, retries, config });
+const settingsOf = ({ name, retries, passes, config }) => ({ name, retries, passes, config });
 
-/** The open node: its name and retries, its type's editor, and the trial of what is in the editor. */
+/** The open node: its name, retries and context, its type's editor, and the trial of what is in the editor. */
 export class Drawer {
   #draft;
   #type;
@@ -26,6 +28,7 @@ export class Drawer {
   /** The node as it was when the editor was filled, or last saved. */
   #node;
   #surroundings;
+  #context;
   #editor = null;
   #mounting = Promise.resolve();
   #cleanConfig;
@@ -60,14 +63,15 @@ export class Drawer {
   }
 
   get isDirty() {
-    return this.#configIsDirty || this.#name.value !== this.#node.name || Number(this.#retries.control.value) !== this.#node.retries;
+    const { name, retries, passes } = this.#node;
+    return this.#configIsDirty || this.#name.value !== name || Number(this.#retries.control.value) !== retries || this.#context.differsFrom(passes);
   }
 
   /** Resolves to whether it was saved. */
   async save() {
     await this.#mounting;
     if (!this.#editor) return false;
-    const changes = { name: this.#name.value.trim(), retries: Number(this.#retries.control.value) };
+    const changes = { name: this.#name.value.trim(), retries: Number(this.#retries.control.value), passes: this.#context.passes };
     const config = this.#editor.read();
     // A node can be renamed before it is configured.
     const keepsConfig = !this.#node.config && !this.#configIsDirty && this.isDirty;
@@ -96,6 +100,12 @@ export class Drawer {
     });
   }
 
+  /** For the canvas's menu, which says "Trial" also where the editor has a truer name for it. */
+  async offerTrial() {
+    const { label, note } = (await import(this.#type.editor)).trial;
+    if (!label || (await confirmDialog({ title: label, text: note, submitLabel: label }))) await this.trial();
+  }
+
   /** Close, after asking about unsaved work. Resolves to whether it did. */
   async close() {
     if (this.isDirty && !(await this.#settle())) return false;
@@ -119,6 +129,7 @@ export class Drawer {
     const editable = mayOn(this.#draft.job, "develop");
     this.#name.disabled = this.#retries.control.disabled = !editable;
     this.#full.hidden = true;
+    this.#context = new ContextPanel({ readOnly: !editable, changed: () => this.#showStatus() });
     this.#top.append(
       element(
         "div",
@@ -129,6 +140,8 @@ export class Drawer {
         this.#retries,
         iconButton("x", gettext("Close"), () => this.close()),
       ),
+      element("div", { class: "drawer-tools" }, this.#context.toggle, this.#type.script_key && this.#versionButtons(editable)),
+      this.#context.root,
       this.#warning,
       element("div", { class: "run-problem", "data-problems": true }),
     );
@@ -140,6 +153,27 @@ export class Drawer {
       if (event.key === "Escape" && !event.defaultPrevented && !event.isComposing) this.#escape(event);
     });
     if (editable) this.root.addEventListener("keydown", (event) => this.#shortcut(event), { capture: true });
+  }
+
+  #versionButtons(editable) {
+    const scriptKey = this.#type.script_key;
+    const tool = (label, symbol, action) => {
+      const onclick = async () => {
+        await Promise.all([this.#mounting, this.#draft.saved()]);
+        if (this.#editor) await action(this.#editor.read()[scriptKey] ?? "");
+      };
+      return button(label, { icon: symbol, kind: "ghost", small: true, onclick });
+    };
+    const browse = async (script) => {
+      const restored = await versionsDialog(this.#draft.job, this.key, script);
+      if (!restored) return;
+      this.#touched = true;
+      this.#mount({ ...this.#editor?.read(), [scriptKey]: restored.script });
+    };
+    return [
+      editable && tool(gettext("Save a version"), "bookmark-plus", (script) => saveVersionDialog(this.#draft.job, this.key, script)),
+      tool(gettext("Script versions"), "versions", browse),
+    ];
   }
 
   #escape(event) {
@@ -160,6 +194,8 @@ export class Drawer {
     this.#node = node;
     this.#name.value = node.name;
     this.#retries.control.value = node.retries;
+    this.#context.passes = node.passes;
+    this.#context.show(this.#draft.job, this.key);
     this.#touched = false;
     this.#warning.hidden = true;
     this.#mount(node.config);
@@ -216,6 +252,7 @@ export class Drawer {
   #followDraft() {
     if (this.#saving) return;
     const node = this.#draft.node(this.key);
+    if (node) this.#context.show(this.#draft.job, this.key);
     const differs = !node || !same(settingsOf(node), settingsOf(this.#node));
     if (differs && !this.isDirty) {
       if (node) this.#fill(node);
@@ -283,7 +320,7 @@ export class Drawer {
       const [node] = watch.nodes;
       if (!finished) return;
       this.#showTrialRunning(false);
-      if (node.outputs.length) panel.open("outputs");
+      if (hasResults(node)) panel.open("outputs");
       else if (node.rejected) panel.open("rejections");
       const message = gettext("The trial failed here. The reason is shown below.");
       if (node.error_line) this.#editor?.showProblems([{ place: "", line: node.error_line, message }]);

@@ -12,6 +12,10 @@ import { toast } from "../ui/toasts.js";
 import { developersAmong, pickerField, retriesField, runAsField } from "./fields.js";
 
 const RECENT_RUNS = 15;
+const MERGES = [
+  { value: "any", label: gettext("Run the node if any path to it was taken") },
+  { value: "all", label: gettext("Run the node only if every path to it was taken") },
+];
 
 const optionsOf = (texts) => texts.map((text) => ({ value: text, label: text }));
 
@@ -29,6 +33,14 @@ export async function propertiesDialog(draft) {
       value: job.retries,
       disabled,
       hint: gettext("How often a failed run is tried again. Nodes that succeeded are not repeated."),
+    }),
+    field({
+      label: gettext("Where paths meet after a branch"),
+      name: "merge",
+      type: "select",
+      options: MERGES,
+      value: job.merge,
+      disabled,
     }),
     accessPanel("job", job.name, gettext("Its owner and administrators need no grant.")),
   ];

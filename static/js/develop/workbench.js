@@ -57,7 +57,7 @@ export class Workbench {
     container.append(this.#toolbar.root, lockNotice(job), this.#banner, this.#stage);
     this.#canvas = new Canvas(this.#stage, draft, types, {
       open: (key) => this.#open(key),
-      trial: async (key) => (await this.#open(key))?.trial(),
+      trial: async (key) => (await this.#open(key))?.offerTrial(),
       showLog: (key) => {
         this.#run.panel.open("log");
         this.#run.panel.filter(key);

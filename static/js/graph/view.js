@@ -71,7 +71,7 @@ export class GraphView {
     this.#listen();
   }
 
-  /** Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to}]. */
+  /** Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to, dead}]. */
   show(nodes, edges) {
     const arrows = edges.map(arrowBetween);
     const wanted = new Set([...nodes, ...arrows].map((cell) => cell.id));
@@ -86,8 +86,9 @@ export class GraphView {
       if (!this.#dragging) cell.position(x, y);
       cardOf(cell).show(node);
     }
-    for (const arrow of arrows) {
-      if (!this.#graph.hasCell(arrow.id)) this.#graph.addEdge(arrow);
+    for (const [index, arrow] of arrows.entries()) {
+      const cell = this.#graph.getCellById(arrow.id) ?? this.#graph.addEdge(arrow);
+      this.#graph.findViewByCell(cell)?.container.classList.toggle("graph-edge-dead", Boolean(edges[index].dead));
     }
     this.#nodes = nodes;
   }

@@ -12,6 +12,22 @@ export function edgesOf(nodes) {
   return nodes.flatMap((node) => node.after.map((from) => ({ from, to: node.key })));
 }
 
+/** The edges of `nodes`, with those marked `dead` that the run of the `watched` nodes did not take. */
+export function liveEdges(nodes, watched) {
+  const byKey = new Map(watched.map((node) => [node.key, node]));
+  const isDead = (source, to) => source?.state === "branch_skipped" || Boolean(source?.closed.includes(to));
+  return edgesOf(nodes).map((edge) => ({ ...edge, dead: isDead(byKey.get(edge.from), edge.to) }));
+}
+
+/** Whether a node has ended in a way that lets its run succeed. */
+export function hasPassed({ state }) {
+  return ["succeeded", "skipped", "branch_skipped"].includes(state);
+}
+
+export function parameterLines(params) {
+  return Object.entries(params).map(([name, text]) => `${name} = ${text}`);
+}
+
 /** Places for all the nodes, by key. */
 export function layoutOf(nodes) {
   const keys = nodes.map(({ key }) => key);
@@ -47,6 +63,6 @@ export function liveCard(node) {
     detail: counted ? rowsText(node.rows) : durationText(node),
     aside: running ? rateText(node.rate) : rejectedText(node.rejected),
     progress: running && node.expected ? Math.min(node.rows / node.expected, 1) : 0,
-    hint: node.waiting_for ?? node.error,
+    hint: node.waiting_for ?? node.error ?? parameterLines(node.params).join("\n"),
   };
 }

@@ -1,11 +1,18 @@
 import { button, element } from "../ui/dom.js";
 import { formatNumber, formatTime } from "../ui/format.js";
 import { stateBadge } from "../ui/states.js";
-import { durationText, rateText } from "./cards.js";
+import { durationText, hasPassed, parameterLines, rateText } from "./cards.js";
 
 const cell = (...content) => element("td", {}, content);
 const figure = (text) => element("td", { class: "numeric text-nowrap" }, text);
 const errorCell = (error) => element("td", { class: "run-error" }, error);
+
+function detailsCell({ waiting_for, error, state, params }) {
+  const reason = state === "branch_skipped" ? gettext("A branch did not choose this path.") : waiting_for;
+  if (reason) return element("td", { class: "text-secondary" }, reason);
+  if (error) return errorCell(error);
+  return element("td", { class: "run-params" }, parameterLines(params).map((line) => element("code", { title: line }, line)));
+}
 
 function times(span) {
   return [cell(element("time", {}, formatTime(span.started_at))), figure(durationText(span))];
@@ -46,7 +53,7 @@ export class NodesPane {
   #drawn = new Map();
 
   count(watch) {
-    const settled = watch.nodes.filter(({ state }) => state === "succeeded" || state === "skipped");
+    const settled = watch.nodes.filter(hasPassed);
     return `${settled.length}/${watch.nodes.length}`;
   }
 
@@ -88,7 +95,7 @@ export class NodesPane {
       cell(stateBadge(node.state)),
       times(node),
       [formatNumber(node.rows), rateText(node.rate), formatNumber(node.rejected || null), toggle].map(figure),
-      node.waiting_for ? element("td", { class: "text-secondary" }, node.waiting_for) : errorCell(node.error),
+      detailsCell(node),
     );
     body.replaceChildren(row, ...(unfolded ? node.attempts.map(attemptRow) : []));
     if (focused) toggle.focus();

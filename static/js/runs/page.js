@@ -7,7 +7,7 @@ import { element, emptyState } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { pageData } from "../ui/page.js";
 import { runActions } from "./actions.js";
-import { durationText, edgesOf, liveCard, loadNodeTypes, plainCard } from "./cards.js";
+import { durationText, liveCard, liveEdges, loadNodeTypes, parameterLines, plainCard } from "./cards.js";
 import { RunPanel, liveBadge, redraw } from "./panel.js";
 import { RunWatch } from "./watch.js";
 
@@ -26,7 +26,7 @@ function factsOf(run) {
     [gettext("Queue"), run.queue],
     [gettext("Priority"), PRIORITIES[run.priority]],
     [gettext("Timeout"), run.timeout_minutes && interpolate(gettext("%(timeout_minutes)s min"), run, true)],
-    [gettext("Parameters"), Object.entries(run.params).map(([name, text]) => element("code", {}, `${name} = ${text}`))],
+    [gettext("Parameters"), parameterLines(run.params).map((line) => element("code", {}, line))],
   ].filter(([, value]) => value?.length);
 }
 
@@ -55,7 +55,7 @@ part("state").append(liveBadge(watch));
 watch.onRun((run) => {
   const isFirst = !view.nodes.length;
   const cards = watch.nodes.map((node) => ({ ...plainCard(node, types.get(node.type)), ...liveCard(node) }));
-  view.show(cards, edgesOf(watch.nodes));
+  view.show(cards, liveEdges(watch.nodes, watch.nodes));
   neverStarted.hidden = cards.length > 0;
   const facts = factsOf(run);
   const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));

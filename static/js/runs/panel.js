@@ -1,6 +1,7 @@
 import { apiUrl } from "../ui/api.js";
 import { element, icon, notice } from "../ui/dom.js";
 import { stateBadge } from "../ui/states.js";
+import { hasPassed } from "./cards.js";
 import { LogPane } from "./log.js";
 import { NodesPane } from "./nodes.js";
 import { OutputsPane } from "./outputs.js";
@@ -32,7 +33,7 @@ function problemOf({ run, nodes, trouble }) {
   if (run.waiting_for) return ["info", run.waiting_for];
   if (run.state === "ignored" || run.state === "frozen") return ["info", run.error];
   if (run.state === "succeeded") {
-    const marked = !nodes.length || nodes.some(({ state }) => state !== "succeeded" && state !== "skipped");
+    const marked = !nodes.length || !nodes.every(hasPassed);
     return ["info", marked ? gettext("This run was marked as succeeded. Its nodes show what really happened.") : null];
   }
   const failed = nodes.find((node) => node.state === "failed" && node.error);

@@ -27,10 +27,11 @@ class QuerySpec(Spec):
 
 
 class ScriptCheckSpec(Spec):
-    """`params` holds each parameter's value as text."""
+    """`params` holds each parameter's value as text; for those in `unknown`, a placeholder."""
 
     script: str
     params: dict[str, str] = {}
+    unknown: list[str] = []
 
 
 class TableSearch(Spec):
@@ -86,7 +87,7 @@ class SqlViewSet(SpaceViewSet):
     def check(self, request: Request, space: str) -> Response:
         """What is wrong with a script. It is not run."""
         spec = self.body(ScriptCheckSpec)
-        problems = problems_in(self.actor, spec.script, spec.params)
+        problems = problems_in(self.actor, spec.script, spec.params, spec.unknown)
         return Response(ScriptCheckSerializer({"problems": map(describe, problems)}).data)
 
     @extend_schema(responses=SqlFunctionsSerializer)

@@ -1,6 +1,6 @@
 """Asking PostgreSQL what is wrong with a script, without running it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -18,6 +18,8 @@ from headrace.warehouse.owner import ALIAS, Connection
 from headrace.warehouse.sessions import reading
 from headrace.warehouse.sql.catalogue import own_tables, require_shared
 from headrace.warehouse.sql.scripts import MAX_PROBLEMS, FinalSql, Script, Statement, read_script
+
+_WRONG_FOR_ANY_VALUE = (psycopg.errors.SyntaxError, psycopg.errors.UndefinedColumn)
 
 
 @contextmanager
@@ -60,21 +62,36 @@ def check_syntax(script: Script, space: Space) -> None:
         transaction.set_rollback(True, using=ALIAS)
 
 
-def problems_in(actor: Actor, text: str, params: Mapping[str, str]) -> list[Problem]:
-    """Everything that can be known without running it, unknown columns and wrong types too."""
+def problems_in(
+    actor: Actor, text: str, params: Mapping[str, str], unknown: Collection[str] = ()
+) -> list[Problem]:
+    """Everything that can be known without running it, unknown columns and wrong types too.
+
+    The parameters in `unknown` hold a placeholder, which must not be blamed on the script.
+    """
+    open_lines = {
+        number
+        for number, line in enumerate(text.split("\n"), 1)
+        if any(f"#{{{name}}}" in line for name in unknown)
+    }
     try:
         script = read_script(text, params, actor.space.key)
-        own_tables(actor, script.tables)
+        known = [
+            one for one in script.tables if not (one.from_parameter and one.line in open_lines)
+        ]
+        own_tables(actor, known)
         with reading(actor) as connection:
             connection.autocommit = True
-            require_shared(connection, script.tables)
+            require_shared(connection, known)
             connection.execute("SET lock_timeout = '200ms'")
-            return _objections(connection, script, actor.space)
+            return _objections(connection, script, actor.space, open_lines)
     except Refused as refusal:
         return refusal.problems
 
 
-def _objections(connection: Connection, script: Script, space: Space) -> list[Problem]:
+def _objections(
+    connection: Connection, script: Script, space: Space, open_lines: set[int]
+) -> list[Problem]:
     problems: list[Problem] = []
     for statement in script.statements:
         final = on_real_tables(statement, space)
@@ -85,5 +102,6 @@ def _objections(connection: Connection, script: Script, space: Space) -> list[Pr
             # A table that a running job has locked is no fault of the script.
             if isinstance(error.__cause__, psycopg.errors.LockNotAvailable):
                 break
-            problems += error.problems
+            excused = () if isinstance(error.__cause__, _WRONG_FOR_ANY_VALUE) else open_lines
+            problems += [one for one in error.problems if one.line not in excused]
     return problems[:MAX_PROBLEMS]

@@ -15,8 +15,10 @@ export const trial = {
   offersFull: true,
 };
 
-export async function mount(container, { config, params, readOnly, changed }) {
+export async function mount(container, { config, params, inputs, readOnly, changed }) {
   const [catalogue, { functions }] = await Promise.all([loadCatalogue(), api.get("sql/functions/")]);
+  const unknown = inputs.filter(({ origin }) => origin).map(({ name }) => name);
+  const details = Object.fromEntries(inputs.map(({ name, detail }) => [name, detail]));
   const root = element("div", { class: "sql-node" });
   container.append(root);
   // Replaced whenever the answer to a check under way would be out of date.
@@ -31,7 +33,7 @@ export async function mount(container, { config, params, readOnly, changed }) {
     if (signal.aborted) return;
     try {
       const script = editor.text;
-      const reply = script.trim() ? await api.post("sql/check/", { script, params }, { signal }) : { problems: [] };
+      const reply = script.trim() ? await api.post("sql/check/", { script, params, unknown }, { signal }) : { problems: [] };
       if (!signal.aborted) editor.showProblems(reply.problems);
     } catch (error) {
       if (signal.aborted) return;
@@ -47,7 +49,7 @@ export async function mount(container, { config, params, readOnly, changed }) {
     placeholder: `-- ${ADVICE}\n${EXAMPLE}`,
     catalogue,
     functions,
-    params,
+    params: details,
     readOnly,
     changed() {
       dropCheck();
@@ -55,7 +57,7 @@ export async function mount(container, { config, params, readOnly, changed }) {
       changed();
     },
   });
-  root.append(nameList({ catalogue, params, insert: readOnly ? null : editor.insert }));
+  root.append(nameList({ catalogue, params: details, insert: readOnly ? null : editor.insert }));
   check(current.signal);
 
   return {
