@@ -1,17 +1,21 @@
 """The shell node: a Bash script, whose parameters are environment variables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
-from jobs.context import NodeContext
-from jobs.node_types import register
+from headrace.core.specs import Name
+from headrace.hosts.services import RESOURCE_KIND, find_host
+from jobs.context import NodeContext, NodeResult
+from jobs.node_types import Scope, Use, register
 from nodes.sandbox.running import Sandbox
 from nodes.scripting.config import ScriptConfig
 from nodes.scripting.node import Program, ScriptNode
+from nodes.shell.remote import run_on_host
 
 
 class ShellConfig(ScriptConfig):
-    pass
+    host: Name | None = None
 
 
 class Shell(ScriptNode[ShellConfig]):
@@ -22,6 +26,27 @@ class Shell(ScriptNode[ShellConfig]):
     colour = "#495057"
     editor = "js/nodes/shell/editor.js"
     config_class = ShellConfig
+
+    def uses(self, config: ShellConfig, scope: Scope) -> Iterable[Use]:
+        yield from super().uses(config, scope)
+        if config.host:
+            yield Use(RESOURCE_KIND, config.host, place=("host",))
+
+    def check(self, config: ShellConfig, scope: Scope) -> None:
+        if config.host:
+            with inside("host"):
+                find_host(scope.actor, config.host)
+            if config.resource or config.warehouse:
+                message = Message(
+                    "Only a script that runs on the worker can have this, not one on a host."
+                )
+                raise Refused(message, at="resource" if config.resource else "warehouse")
+        super().check(config, scope)
+
+    def run(self, config: ShellConfig, context: NodeContext) -> NodeResult:
+        if config.host:
+            return run_on_host(find_host(context.actor, config.host), config, context)
+        return super().run(config, context)
 
     def prepare(
         self, config: ShellConfig, values: Mapping[str, str], sandbox: Sandbox, context: NodeContext

@@ -10,6 +10,7 @@ from headrace.denylist.models import DenyRule
 from headrace.hosts import keys
 from tests.hosts.test_logins import problem
 from tests.support.grants import done, give
+from tests.support.scripts import job_of
 from tests.support.spaces import session_of
 from tests.support.sshd import PASSWORD, private_text, public_text, unreachable_login
 
@@ -120,3 +121,19 @@ def test_the_admin_saves_a_host_by_the_same_rules(actor):
     refused = browser.post(path, form | {"user": "other", "password": ""}, follow=True)
     assert "Give it again" in refused.text
     assert actor.space.hosts.get().user == "etl"
+
+
+def test_a_job_names_a_host_and_a_file_and_so_keeps_them(api, apply_yaml, host):
+    file = done(api.post("resource-files/", {"name": "a.sh", "text": "date"})).json()
+    for given, expected in [
+        ({"host": "etk"}, "There is no host etk. Did you mean etl?"),
+        ({"host": "etl", "resource": "a.sh"}, "not one on a host."),
+        ({"host": "etl", "warehouse": True}, "not one on a host."),
+    ]:
+        document = job_of({"script": "date", **given})
+        assert problem(api.post("apply/", {"document": document})).endswith(expected)
+
+    apply_yaml(job_of({"script": "date", "host": "etl"}, {"script": "date", "resource": "a.sh"}))
+    for path in f"hosts/{host['id']}/", f"resource-files/{file['id']}/":
+        assert [job["name"] for job in api.get(f"{path}usage/").json()] == ["scripts"]
+        assert api.delete(path).status_code == api.patch(path, {"name": "x"}).status_code == 409

@@ -1,0 +1,97 @@
+# Runs a script on a host, and ends every process of it. remote.py sends this on standard input,
+# after setting `script`, `mark`, `silence`, `output_limit`, `renames` and the array `variables`.
+#
+# Standard output is the script's. Standard error ends with the report that `finish` writes.
+
+# Sets `living` to the script's processes: its group, whatever inherited its mark, and all that
+# descend from those. `known` remembers them, because one is harder to find once its parent is gone.
+find_processes() {
+    local file line pid state parent group grown=yes
+    living=
+    if [ ! -r /proc/self/stat ]; then
+        kill -0 -- "-$child" && living=-$child
+        return
+    fi
+    for file in $(grep -laF "HEADRACE_MARK=$mark" /proc/[0-9]*/environ); do
+        known="$known${file//[!0-9]/} "
+    done
+    while [ -n "$grown" ]; do
+        grown= living=
+        for file in /proc/[0-9]*/stat; do
+            line=
+            read -r -d '' line <"$file"
+            [ -n "$line" ] || continue
+            pid=${line%% *}
+            set -- ${line##*) }
+            state=$1 parent=$2 group=$3
+            if [[ $known != *" $pid "* ]]; then
+                [[ $group = "$child" || $known = *" $parent "* ]] || continue
+                known="$known$pid " grown=yes
+            fi
+            [ "$state" = Z ] || living="$living $pid"
+        done
+    done
+}
+
+# Asks once, and after two seconds kills.
+end_processes() {
+    local round known=" "
+    for ((round = 0; round < 30; round++)); do
+        find_processes
+        [ -n "$living" ] || return
+        if ((round == 0)); then kill -TERM -- $living; fi
+        if ((round >= 20 || SECONDS > 2)); then kill -KILL -- "-$child" $living; fi
+        sleep 0.1
+    done
+    find_processes
+}
+
+finish() {
+    trap '' USR1 TERM PIPE
+    kill -KILL "$watcher"
+    SECONDS=0
+    end_processes
+    {
+        printf '\n%s %s%s\n' "$mark" "$1" "$living"
+        head -c "$output_limit" "$folder/outputs"
+        printf '\n%s end\n' "$mark"
+    } >&3
+    cd / && chmod -R u+rwX "$folder"
+    rm -rf "$folder"
+    exit 0
+}
+
+supervise() {
+    set +euf
+    folder=$(mktemp -d "${TMPDIR:-/tmp}/headrace.XXXXXXXX") || exit
+    if ! { mkdir "$folder/work" && cd "$folder/work" && : >../outputs &&
+        printf %s "$script" >../script.sh; }; then
+        rm -rf "$folder"
+        exit 1
+    fi
+    exec 3>&2 2>/dev/null
+    trap : HUP PIPE
+    trap 'finish stopped' USR1 TERM
+
+    set -m # a process group for the script, so that its `kill 0` spares this shell
+    (
+        set -- "$BASH" "$folder/script.sh"
+        [ -z "$renames" ] || set -- env -S "$renames" "$@"
+        export "HEADRACE_MARK=$mark" "HEADRACE_OUTPUT=$folder/outputs" "${variables[@]}"
+        exec "$@"
+    ) </dev/null 2>&1 3>&- &
+    child=$!
+    set +m
+
+    # The worker sends a line now and then. It stops when it is told to, or has died.
+    (
+        while read -r -t "$silence"; do :; done
+        kill -USR1 $$
+    ) <&0 >/dev/null 3>&- &
+    watcher=$!
+
+    wait "$child"
+    finish $?
+}
+
+supervise
