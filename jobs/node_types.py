@@ -79,6 +79,10 @@ class NodeType(ABC, Generic[ConfigT]):
         """The parameters that `run` gives the nodes downstream. Must be pure."""
         return ()
 
+    def logs_in(self, config: ConfigT) -> bool:
+        """Whether it may use any table that its user may, beyond what `uses` declares."""
+        return False
+
     def rewired(self, config: ConfigT, names: Mapping[str, str]) -> ConfigT:
         """For a config that names following nodes. `names` maps each that stays to its new name."""
         return config

@@ -14,10 +14,11 @@ from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor, find_actor
 from headrace.spaces.models import Right, Space, User
 from headrace.spaces.registry import Need
+from headrace.warehouse.names import RESOURCE_KIND as TABLE_KIND
 from jobs import configs, wiring
 from jobs.graphs import Graph, Node
 from jobs.models import Job, Kind, Queue, Reference, Run
-from jobs.node_types import Scope, Use
+from jobs.node_types import Scope, Use, node_type_named
 
 JOB = permissions.Kind(
     key="job",
@@ -127,7 +128,9 @@ def require_for_change(
     """The editor is checked too, or editing would lend them the rights of the job's user."""
     if not is_in_force(editor.space):
         return
-    _require_changed(editor, job.graph, graph, _touched(job.graph, graph, changed))
+    touched = _touched(job.graph, graph, changed)
+    _require_changed(editor, job.graph, graph, touched)
+    _require_own_login(editor, job, touched)
     if "queue" in fields:
         with inside("queue"):
             require_queue(editor, fields["queue"])
@@ -139,6 +142,35 @@ def require_for_change(
         if new_user or "queue" in fields:
             with inside("queue"):
                 require_queue(user, fields.get("queue", job.queue))
+
+
+def require_to_replace(actor: Actor, kind: str, name: str, **_: Any) -> None:
+    """Replacing a file that a node runs is editing that node."""
+    if not is_restricted(actor):
+        return
+    used = Reference.objects.filter(
+        resource__space=actor.space, resource__kind=kind, resource__name=name
+    )
+    for reference in used.select_related("job__run_as"):
+        job = reference.job
+        require(actor, Action.DEVELOP, job)
+        graph = job.revisions.latest("number").graph if reference.submitted else job.graph
+        nodes = _touched(graph, graph, [graph.by_key[str(reference.node_key)]])
+        require_nodes(actor, graph, nodes)
+        _require_own_login(actor, job, nodes)
+
+
+def _require_own_login(editor: Actor, job: Job, nodes: Iterable[Node]) -> None:
+    if job.run_as_id == editor.user.pk or not permissions.restricts(editor, TABLE_KIND):
+        return
+    for node in nodes:
+        if node.config and node_type_named(node.type).logs_in(configs.load(node)):
+            message = Message(
+                "It logs in to the warehouse as %(user)s, so only they or an administrator "
+                "may change it.",
+                user=job.run_as,
+            )
+            raise Forbidden(configs.of_node(node.name, message))
 
 
 def _require_changed(actor: Actor, old: Graph, new: Graph, nodes: Iterable[Node]) -> None:

@@ -80,3 +80,18 @@ def test_a_new_group_takes_only_jobs_that_one_may_move(api, developer, theirs, j
     done(apply(api, jobs=[sql_job("closed", "select 1")]))
     reply = theirs.post("groups/", {"name": "mine", "jobs": [job_named("closed")["id"]]})
     assert lacks(reply, developer, "operate job closed")
+
+
+def test_a_script_with_another_users_login_is_closed_and_so_is_its_file(api, developer, theirs):
+    def job(script):
+        node = {"name": "a", "type": "shell", "script": script}
+        return {"name": "job", "nodes": [node | {"warehouse": True, "resource": "lib.sh"}]}
+
+    done(apply(api, resource_files=[{"name": "lib.sh", "text": "true"}], jobs=[job(". lib.sh")]))
+    replacing = {"resource_files": [{"name": "lib.sh", "text": "psql"}]}
+    assert lacks(apply(theirs, **replacing), developer, "operate job job")
+    give(api, developer, "job", "job")
+    for reply in (apply(theirs, **replacing), apply(theirs, jobs=[job("psql")])):
+        assert "It logs in to the warehouse as" in reply.json()["detail"]
+    done(apply(api, jobs=[{"name": "job", "run_as": developer.user.username}]))
+    done(apply(theirs, jobs=[job("psql")], **replacing))

@@ -12,7 +12,7 @@ from headrace.core.messages import Message
 from headrace.files import storage
 from headrace.files.models import ResourceFile
 from headrace.files.specs import FileChanges, FileSpec
-from headrace.spaces import registry
+from headrace.spaces import registry, signals
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.uniqueness import unique
 
@@ -66,6 +66,7 @@ def create_file(actor: Actor, spec: FileSpec, content: IO[bytes]) -> ResourceFil
 def replace_content(actor: Actor, file: ResourceFile, content: IO[bytes]) -> ResourceFile:
     actor.require(Action.DEVELOP)
     file = _locked(file)
+    signals.code_replacing.send(ResourceFile, actor=actor, kind=RESOURCE_KIND, name=file.name)
     file.uploaded_by = actor.user
     storage.write(file, content)
     return file

@@ -28,3 +28,7 @@ business_permissions_switched = Signal()
 # request: HttpRequest; before, after: Model | None, None for one that is made or deleted;
 # note: Message, optional, for what is no change of the object's fields.
 changed_in_admin = Signal()
+
+# actor: Actor, kind: str, name: str. The actor is about to replace code that jobs may run.
+# A receiver may object by raising Forbidden.
+code_replacing = Signal()
