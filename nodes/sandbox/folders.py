@@ -31,8 +31,9 @@ class Folders:
         if is_root():
             account = unprivileged()
             for folder in self.work, self.node, self.temporary:
-                for path in folder, *folder.iterdir():
-                    os.lchown(path, account["user"], account["group"])
+                for parent, _, names in os.walk(folder):
+                    for path in parent, *(Path(parent, name) for name in names):
+                        os.lchown(path, account["user"], account["group"])
 
     def read_back(self, name: str, limit: int) -> bytes:
         """The start of a file in `node`. A program may have put a link or a pipe in its place."""

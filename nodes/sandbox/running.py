@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -50,13 +50,12 @@ def timed_out(seconds: int) -> HeadraceError:
 
 @dataclass(frozen=True)
 class Sandbox:
-    """Its programs share the folders and the time limit."""
+    """Its programs share the folders. Each has the limits to itself."""
 
     folders: Folders
     limits: Limits
     cancellation: Cancellation
     bubblewrap: Path | None
-    started: float = field(default_factory=time.monotonic)
 
     def run(
         self,
@@ -122,6 +121,7 @@ class Sandbox:
             )
 
     def _follow(self, process: Process, output: int, write: Callable[[bytes], None]) -> None:
+        deadline = time.monotonic() + self.limits.seconds
         ended = os.pidfd_open(process.pid)
         watched, next_look = [ended, output], time.monotonic() + _WATCH_SECONDS
         try:
@@ -131,6 +131,8 @@ class Sandbox:
                     write(chunk)
                 elif ready:
                     watched.remove(output)
+                if time.monotonic() > deadline:
+                    raise timed_out(self.limits.seconds)
                 if time.monotonic() >= next_look:
                     self._require_within_limits(_descendants(process))
                     next_look = time.monotonic() + _WATCH_SECONDS
@@ -138,8 +140,6 @@ class Sandbox:
             os.close(ended)
 
     def _require_within_limits(self, tree: list[psutil.Process]) -> None:
-        if time.monotonic() - self.started > self.limits.seconds:
-            raise timed_out(self.limits.seconds)
         if len(tree) > MAX_PROCESSES:
             message = Message(
                 "The script was ended for running more than %(limit)s processes.",

@@ -8,15 +8,17 @@ from nodes.scripting.output import Transcript
 __all__ = ["require_success", "timed_out"]
 
 
-def require_success(status: int, transcript: Transcript, line: int | None = None) -> None:
+def require_success(
+    status: int, transcript: Transcript, line: int | None = None, cause: str | None = None
+) -> None:
     """Call after the transcript was closed. `line` is where in the script it failed."""
     if status == 0:
         return
     message = Message("The script ended with exit status %(status)s.", status=status)
     if transcript.last_lines:
         message = Message(
-            "The script ended with exit status %(status)s. Its last line: %(text)s",
+            "The script ended with exit status %(status)s. It said: %(text)s",
             status=status,
-            text=transcript.last_lines[-1],
+            text=cause or transcript.last_lines[-1],
         )
     raise HeadraceError(message, line=line)

@@ -1,7 +1,7 @@
 """A node that runs its user's code in the sandbox. A language adds how to start that code."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +12,7 @@ from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.files.services import RESOURCE_KIND, copy_into, find_file
 from headrace.local.processes import Command
-from jobs.context import NodeContext, NodeResult
+from jobs.context import NodeContext, NodeResult, Reporter
 from jobs.engine import tick
 from jobs.node_types import NodeType, OutputParameter, Scope, Use
 from nodes.sandbox.running import Limits, Sandbox, open_sandbox
@@ -21,6 +21,7 @@ from nodes.scripting.config import ScriptConfig
 from nodes.scripting.endings import require_success
 from nodes.scripting.logins import take_back_abandoned_logins, warehouse_variables
 from nodes.scripting.output import Transcript
+from nodes.scripting.templates import Slot, fill
 from nodes.scripting.values import values_of, variables, with_start_parameters
 
 ConfigT = TypeVar("ConfigT", bound=ScriptConfig)
@@ -46,6 +47,10 @@ class ScriptNode(NodeType[ConfigT]):
 
     def failed_line(self, printed: Sequence[str]) -> int | None:
         """The script's line that its last output blames."""
+        return None
+
+    def cause(self, printed: Sequence[str]) -> str | None:
+        """The line of output that says why it failed, if that is not the last."""
         return None
 
     def files(self, config: ConfigT) -> dict[str, str]:
@@ -92,10 +97,32 @@ class ScriptNode(NodeType[ConfigT]):
                 status = sandbox.run(
                     program.command, log.write, environment | login, program.readable
                 )
-            require_success(status, log, self.failed_line(log.last_lines))
+            require_success(
+                status, log, self.failed_line(log.last_lines), self.cause(log.last_lines)
+            )
             written = sandbox.folders.read_back(_OUTPUT_FILE, outputs.MAX_BYTES + 1)
         context.report.log(Message("The script ended with exit status %(status)s.", status=status))
         return NodeResult(params=outputs.parse(written, config.outputs))
+
+
+class SourceNode(ScriptNode[ConfigT]):
+    """For a language whose source takes `${name}`."""
+
+    @staticmethod
+    @abstractmethod
+    def slots(source: str, names: Collection[str]) -> Iterable[Slot]: ...
+
+    def check(self, config: ConfigT, scope: Scope) -> None:
+        super().check(config, scope)
+        values = with_start_parameters(config, scope.params)
+        fill(config.script, self.slots(config.script, values), values)
+
+    def source(self, config: ConfigT, values: Mapping[str, str], report: Reporter) -> str:
+        def mask(value: str, written: str) -> None:
+            if report.hides(value):  # an error quotes its line of the source
+                report.mask(written)
+
+        return fill(config.script, self.slots(config.script, values), values, mask)
 
 
 tick.duties.append(take_back_abandoned_logins)

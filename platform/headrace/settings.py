@@ -103,6 +103,7 @@ AUDIT_DAYS = min(max(env.int("HEADRACE_AUDIT_DAYS", default=400), 0), 36_500)  #
 METRICS_TOKEN = env.str("HEADRACE_METRICS_TOKEN", default="").strip()
 RESOURCE_FILE_MB = env.int("HEADRACE_RESOURCE_FILE_MB", default=200)
 ALLOW_UNISOLATED_SCRIPTS = env.bool("HEADRACE_ALLOW_UNISOLATED_SCRIPTS", default=False)
+PYTHON_INDEX_URL = env.str("HEADRACE_PYTHON_INDEX_URL", default="https://pypi.org/simple")
 SCRIPT_NETWORK = env.bool("HEADRACE_SCRIPT_NETWORK", default=True)
 SCRIPT_MAX_MEMORY_MB = env.int("HEADRACE_SCRIPT_MAX_MEMORY_MB", default=8192)
 

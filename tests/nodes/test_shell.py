@@ -100,7 +100,7 @@ def test_each_failure_names_its_cause_and_no_process_stays(apply_yaml, run_job):
         )
     )
     nodes = run_job("scripts")["run"]["nodes"]
-    assert "exit status 3. Its last line: no such day" in nodes["n0"]["error"]
+    assert "exit status 3. It said: no such day" in nodes["n0"]["error"]
     assert "time limit of 1 s" in nodes["n1"]["error"]
     assert "no value for the output parameter rows" in nodes["n2"]["error"]
     assert nodes["n3"]["state"] == "succeeded"
@@ -123,7 +123,7 @@ def test_a_login_has_its_users_rights_and_a_cancel_ends_it_with_every_process(
         session.execute(f"insert into {actor.space.key}_stg.open values (1)")
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             session.execute(f"select from {actor.space.key}_stg.closed")
-        done(api.post(f"runs/{run['id']}/cancel/"))
+        done(api.post(f"runs/{run['id']}/stop/"))
         assert finish(run)["run"]["state"] == "cancelled"
         assert (sleepers.alive(), folder.exists()) == ([], False)
         with pytest.raises(psycopg.OperationalError):

@@ -33,3 +33,19 @@ class Sleepers:
             for process in psutil.process_iter(["cmdline"])
             if process.info["cmdline"] == ["sleep", self.seconds]
         ]
+
+
+class Log:
+    """Stands in for an attempt's reporter."""
+
+    def __init__(self):
+        self.lines = []
+
+    def log(self, message, level="info"):
+        self.lines.append(str(message))
+
+    def mask(self, secret):
+        pass
+
+    def hides(self, text):
+        return False

@@ -4,6 +4,7 @@ import secrets
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import AbstractUser
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -48,6 +49,12 @@ class Space(models.Model):
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     business_permissions = models.BooleanField(_("business permissions"), default=False)
     resource_permissions = models.BooleanField(_("resource permissions"), default=False)
+    python_packages = ArrayField(
+        models.CharField(max_length=200),
+        verbose_name=_("Python packages"),
+        default=list,
+        blank=True,
+    )
 
     class Meta:
         ordering = ["name"]

@@ -6,7 +6,7 @@ from typing import Annotated
 from zoneinfo import available_timezones
 
 from django.db import transaction
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
@@ -43,6 +43,24 @@ def _schema_prefix(key: str) -> str:
     return key
 
 
+def _requirement(text: str) -> str:
+    # Nothing else that pip takes: an address or an option would choose where code comes from.
+    version = r"(===?|[~!<>]=|[<>]) *[\w.*+!-]+"
+    pattern = rf"[^\W_][\w.-]*(\[[\w., -]+\])? *({version}( *, *{version})*)?"
+    if not re.fullmatch(pattern, text, re.ASCII):
+        raise Invalid(
+            Message("%(text)s is not a package such as pandas or requests>=2.32.", text=text)
+        )
+    return text
+
+
+def _lines(given: object) -> object:
+    return list(filter(str.strip, given.splitlines())) if isinstance(given, str) else given
+
+
+Package = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_requirement)
+]
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 Days = Annotated[int, Field(ge=1, le=36_500)]
 
@@ -54,6 +72,9 @@ class Settings(Spec):
     keep_logs_days: Days | None = Field(KEEP_LOGS_DAYS, description="Null is as long as the run.")
     business_permissions: bool = Field(False, description="Members need grants on tables.")
     resource_permissions: bool = Field(False, description="And on sources, queues and jobs.")
+    python_packages: Annotated[list[Package], BeforeValidator(_lines)] = Field(
+        [], max_length=200, description="What Python nodes can import."
+    )
 
     @staticmethod
     def of(space: Space) -> "Settings":

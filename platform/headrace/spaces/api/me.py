@@ -116,6 +116,9 @@ class SpaceSerializer(serializers.Serializer[Any]):
     keep_logs_days = serializers.IntegerField(source="space.keep_logs_days", allow_null=True)
     business_permissions = serializers.BooleanField(source="space.business_permissions")
     resource_permissions = serializers.BooleanField(source="space.resource_permissions")
+    python_packages = serializers.ListField(
+        source="space.python_packages", child=serializers.CharField()
+    )
     role = serializers.CharField()
 
 

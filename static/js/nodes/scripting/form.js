@@ -1,6 +1,7 @@
 // The editor that the script nodes share: the code beside its settings.
 
 import { scriptEditor } from "../../code/scripts.js";
+import { filePicker } from "../../files/picker.js";
 import { element, useStylesheet } from "../../ui/dom.js";
 import { field, showProblems } from "../../ui/forms.js";
 import { outputList } from "../parameter_widgets.js";
@@ -13,6 +14,12 @@ export const trial = {
   icon: "player-play",
   note: gettext("This is a real run, as you. What the script changes stays changed."),
   offersFull: false,
+};
+
+/** The part of a `kind` for a language whose source takes placeholders. */
+export const SOURCE_PARAMETERS = {
+  reference: (name) => `"\${${name}}"`,
+  paramsHint: gettext("The job's and upstream parameters, and those added here, replace their placeholders in the source and are environment variables."),
 };
 
 export function section(title, hint, ...parts) {
@@ -30,7 +37,7 @@ function numberField(name, label, { config, readOnly, changed }, min) {
 }
 
 /**
- * `kind` is {language, label, example, reference(name), paramsHint, outputExample, extras}. Each of
+ * `kind` is {language, label, example, reference(name), paramsHint, fileHint, outputExample, extras}. Each of
  * `extras` is {root, read()}: a language's own settings, which come first and add their keys.
  */
 export async function mountScript(container, options, kind) {
@@ -44,6 +51,8 @@ export async function mountScript(container, options, kind) {
   container.append(root);
 
   const editor = await scriptEditor(code, { language: kind.language, text: config.script, label: kind.label, placeholder: kind.example, readOnly, changed });
+  const hint = kind.fileHint ?? gettext("It is put in the script's folder.");
+  const resource = await filePicker({ value: config.resource, hint, readOnly, changed });
   const params = startParameters({ params: config.params, inputs, readOnly, changed });
   const outputs = outputList({ outputs: config.outputs, readOnly, changed });
   const warehouse = field({
@@ -62,6 +71,7 @@ export async function mountScript(container, options, kind) {
     ...extras.map((extra) => extra.root),
     section(gettext("Start parameters"), kind.paramsHint, nameChips(inputs, kind.reference, readOnly ? null : editor.insert), params.root),
     section(gettext("Output parameters"), [gettext("The script gives each its value:"), " ", element("code", {}, kind.outputExample)], outputs.root),
+    resource.element,
     warehouse,
     element("div", { class: "script-limits" }, seconds, memory),
   );
@@ -71,7 +81,7 @@ export async function mountScript(container, options, kind) {
     read: () => ({
       script: editor.text,
       params: params.read(),
-      resource: config.resource,
+      resource: resource.read(),
       outputs: outputs.read(),
       warehouse: warehouse.control.checked,
       timeout_seconds: seconds.read(),

@@ -1,0 +1,59 @@
+"""The Python node: a script that has its space's packages, and `${name}` for its parameters."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from headrace.core.messages import Message
+from jobs.context import NodeContext
+from jobs.node_types import register
+from nodes.python import packages, source
+from nodes.python.interpreter import find_interpreter
+from nodes.sandbox.running import PATH, Sandbox
+from nodes.scripting.config import ScriptConfig
+from nodes.scripting.node import Program, SourceNode
+
+_FRAME = re.compile(r'  File "[^"]*/node/script\.py", line ([0-9]{1,7})\b')
+
+
+class Python(SourceNode[ScriptConfig]):
+    name = "python"
+    label = Message("Python")
+    summary = Message("Run a Python script.")
+    icon = "brand-python"
+    colour = "#1971c2"
+    editor = "js/nodes/python/editor.js"
+    config_class = ScriptConfig
+    slots = staticmethod(source.slots)
+
+    def prepare(
+        self,
+        config: ScriptConfig,
+        values: Mapping[str, str],
+        sandbox: Sandbox,
+        context: NodeContext,
+    ) -> Program:
+        folders = sandbox.folders
+        path = folders.node / "script.py"
+        path.write_text(self.source(config, values, context.report), encoding="utf-8")
+        interpreter = find_interpreter()
+        installed = packages.installed(interpreter, context)
+        python = interpreter.environment_in(folders.node, installed)
+        # A resource file can be imported: a module, or the modules in a zip file or wheel.
+        importable = [folders.work]
+        if config.resource and config.resource.endswith((".zip", ".whl")):
+            importable.append(folders.work / config.resource)
+        variables = {
+            "PATH": f"{python.parent}:{PATH}",
+            "PYTHONPATH": ":".join(map(str, importable)),
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONUTF8": "1",
+        }
+        readable = [*interpreter.folders, *([installed] if installed else [])]
+        return Program([python, path], variables, readable)
+
+    def failed_line(self, printed: Sequence[str]) -> int | None:
+        lines = [int(frame[1]) for line in printed if (frame := _FRAME.match(line))]
+        return lines[-1] if lines else None
+
+
+register(Python())
