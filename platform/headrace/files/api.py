@@ -125,13 +125,12 @@ class ResourceFileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, Spac
         """The jobs that use the file."""
         return Response(FoundSerializer(services.users_of(self.get_object()), many=True).data)
 
-    def _upload(self) -> UploadedFile | None:
+    def _upload(self) -> "UploadedFile[bytes] | None":
         if not self.request.content_type.startswith(_FORM):
             return None
-        if "file" not in self.request.FILES:
-            raise Refused(Message("Choose a file."), at="file")
-        upload: UploadedFile = self.request.FILES["file"]
-        return upload
+        if upload := self.request.FILES.get("file"):
+            return upload
+        raise Refused(Message("Choose a file."), at="file")
 
 
 router = SimpleRouter()
