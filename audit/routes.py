@@ -104,6 +104,7 @@ _SENTENCES = {
         "POST source-test-unsaved": gettext_noop("Tested a source without saving it"),
         "POST host-test": gettext_noop("Tested host %(name)s"),
         "POST host-test-unsaved": gettext_noop("Tested a host without saving it"),
+        "POST source-sample": gettext_noop("Asked for the fields of a sample reply"),
         "POST channel-test": gettext_noop("Sent a test through channel %(name)s"),
         "POST channel-test-unsaved": gettext_noop("Tested a channel without saving it"),
         "POST rule-test": gettext_noop("Sent a test alert of job %(name)s"),

@@ -18,6 +18,7 @@ pytest_plugins = [
     "tests.support.sources",
     "tests.support.instances",
     "tests.support.jobs",
+    "tests.support.apis",
     "tests.support.channels",
     "tests.support.bench",
     "tests.support.names",

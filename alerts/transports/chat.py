@@ -10,6 +10,7 @@ from typing import Annotated, ClassVar
 from alerts.transports import http
 from alerts.transports.base import Asked, Parcel, Server, Transport, Undelivered
 from alerts.transports.fields import Keyword, Line, WebAddress
+from headrace.core.http import host_and_port
 from headrace.core.messages import Message
 
 EVERYONE = "all"
@@ -124,7 +125,7 @@ class GroupBot(Transport):
 
     @property
     def server(self) -> Server:
-        return Server("url", *http.host_and_port(self.url))
+        return Server("url", *host_and_port(self.url))
 
     @property
     def bot(self) -> str:

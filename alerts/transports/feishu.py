@@ -16,6 +16,7 @@ from alerts.transports.base import (
     clean_email,
 )
 from alerts.transports.fields import ApiAddress, Credential
+from headrace.core.http import host_and_port
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid
 
@@ -103,7 +104,7 @@ class FeishuPerson(Transport):
 
     @property
     def server(self) -> Server:
-        return Server("api_url", *http.host_and_port(self.api_url))
+        return Server("api_url", *host_and_port(self.api_url))
 
     @property
     def recipients(self) -> Recipients:

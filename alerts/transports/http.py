@@ -1,9 +1,6 @@
 """The one way in which channels speak HTTP. It follows no redirect."""
 
-import ipaddress
 import json
-import os
-import socket
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -13,11 +10,10 @@ from urllib.parse import urlsplit
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
-from requests.utils import get_environ_proxies, select_proxy
 
 from alerts.transports import network
 from alerts.transports.base import Undelivered
+from headrace.core.http import GuardedAdapter, proxies_for
 from headrace.core.messages import Message
 
 _LONGEST_REPLY = 64 * 1024
@@ -69,28 +65,16 @@ def server_of(url: str) -> str:
     return urlsplit(url).netloc
 
 
-def host_and_port(url: str) -> tuple[str, int]:
-    parts = urlsplit(url)
-    return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
-
-
 def bearer(token: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 def post(url: str, payload: object, headers: Mapping[str, str] | None = None) -> Reply:
-    # An adapter without a session, which would add the machine's .netrc and look at redirects.
-    with network.Deadline() as deadline, closing(_WatchedAdapter(deadline)) as adapter:
+    with network.Deadline() as deadline, closing(GuardedAdapter(deadline)) as adapter:
         try:
             request = requests.Request("POST", url, {**_HEADERS, **(headers or {})})
             request.data = encode(payload)
-            response = adapter.send(
-                request.prepare(),
-                stream=True,
-                timeout=network.SILENCE_SECONDS,
-                verify=os.environ.get("SSL_CERT_FILE") or True,
-                proxies={} if _is_local(url) else get_environ_proxies(url),
-            )
+            response = adapter.exchange(request, network.SILENCE_SECONDS, proxies_for(url))
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise network.unreachable(server_of(url), error, deadline) from None
         with response:
@@ -104,36 +88,3 @@ def _data_of(response: requests.Response) -> dict[str, Any]:
         if isinstance(data, dict):
             return data
     return {}
-
-
-def _is_local(url: str) -> bool:
-    """A proxy cannot reach this machine's loopback."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-class _WatchedAdapter(HTTPAdapter):
-    def __init__(self, deadline: network.Deadline) -> None:
-        super().__init__()
-        self._deadline = deadline
-
-    def get_connection_with_tls_context(
-        self, request: Any, verify: Any, proxies: Any = None, cert: Any = None
-    ) -> Any:
-        pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
-        deadline = self._deadline
-        proxy = select_proxy(request.url, proxies)
-
-        class Watched(pool.ConnectionCls):  # type: ignore[misc]
-            def _new_conn(self) -> socket.socket:
-                if not proxy:
-                    return deadline.connect(self._dns_host, self.port)
-                # The proxy is the installation's own choice. The user's is what lies behind it.
-                network.check(*host_and_port(request.url))
-                return deadline.watch(super()._new_conn())
-
-        pool.ConnectionCls = Watched
-        return pool

@@ -1,8 +1,6 @@
 """Limits and failures that HTTP and SMTP have in common."""
 
-import smtplib
 import socket
-import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +8,7 @@ from contextvars import ContextVar
 from typing import Self
 
 from alerts.transports.base import Undelivered
-from headrace.core.messages import Message
+from headrace.core.http import failure
 from headrace.core.network import DenyList
 
 SILENCE_SECONDS = 10.0
@@ -27,11 +25,6 @@ def obeying(deny_list: DenyList) -> Iterator[None]:
         yield
     finally:
         _deny_list.reset(token)
-
-
-def check(host: str, port: int) -> None:
-    """For a server that a proxy connects to."""
-    _deny_list.get().check(host, port)
 
 
 class Deadline:
@@ -60,6 +53,9 @@ class Deadline:
     def connect(self, host: str, port: int) -> socket.socket:
         return self.watch(_deny_list.get().connect(host, port, SILENCE_SECONDS))
 
+    def check(self, host: str, port: int) -> None:
+        _deny_list.get().check(host, port)
+
     def watch(self, connected: socket.socket) -> socket.socket:
         with self._lock:
             self._sockets.append(connected.dup())  # TLS takes the original over
@@ -76,37 +72,4 @@ class Deadline:
 
 
 def unreachable(server: str, error: BaseException, deadline: Deadline) -> Undelivered:
-    """In our own words, because a library's may hold the address, which is a credential."""
-    cause = _root_of(error)
-    if deadline.passed or isinstance(cause, TimeoutError):
-        message = Message("%(server)s did not answer in time.", server=server)
-    elif isinstance(cause, ssl.SSLCertVerificationError):
-        message = Message(
-            "The certificate of %(server)s is not trusted: %(reason)s",
-            server=server,
-            reason=cause.verify_message,
-        )
-    elif isinstance(cause, ssl.SSLError):
-        message = Message(
-            "No encrypted connection could be made to %(server)s. Check that this port uses TLS.",
-            server=server,
-        )
-    elif isinstance(cause, socket.gaierror):
-        message = Message("The host name of %(server)s could not be resolved.", server=server)
-    elif isinstance(cause, ConnectionRefusedError):
-        message = Message("%(server)s refused the connection.", server=server)
-    elif isinstance(cause, ConnectionError | smtplib.SMTPServerDisconnected):
-        message = Message("%(server)s closed the connection.", server=server)
-    else:
-        message = Message(
-            "The connection to %(server)s failed: %(reason)s",
-            server=server,
-            reason=getattr(cause, "strerror", None) or type(cause).__name__,
-        )
-    return Undelivered(message, retry=True)
-
-
-def _root_of(error: BaseException) -> BaseException:
-    while not isinstance(error, ssl.SSLError) and (cause := error.__cause__ or error.__context__):
-        error = cause
-    return error
+    return Undelivered(failure(server, error, late=deadline.passed), retry=True)

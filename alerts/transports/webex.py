@@ -7,6 +7,7 @@ from typing import Annotated
 from alerts.transports import chat, http
 from alerts.transports.base import Asked, Parcel, Recipients, Server, Transport
 from alerts.transports.fields import ApiAddress, Credential
+from headrace.core.http import host_and_port
 from headrace.core.messages import Message
 
 _LONGEST_TEXT = 7_439
@@ -34,7 +35,7 @@ class Webex(Transport):
 
     @property
     def server(self) -> Server:
-        return Server("api_url", *http.host_and_port(self.api_url))
+        return Server("api_url", *host_and_port(self.api_url))
 
     @property
     def recipients(self) -> Recipients:

@@ -8,6 +8,7 @@ from typing import Annotated
 from alerts.transports import http
 from alerts.transports.base import Asked, Parcel, Server, Transport
 from alerts.transports.fields import Credential, Line, WebAddress
+from headrace.core.http import host_and_port
 from headrace.core.messages import Message
 
 
@@ -45,7 +46,7 @@ class Webhook(Transport):
 
     @property
     def server(self) -> Server:
-        return Server("url", *http.host_and_port(self.url))
+        return Server("url", *host_and_port(self.url))
 
     def split(self, recipients: Sequence[str]) -> list[list[str]]:
         return [[]]

@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Protocol
 
 from pydantic import Field, StringConstraints
 
@@ -8,6 +8,21 @@ MAX_CONCURRENCY = 15
 MAX_BAD_ROWS = 100_000
 
 TableName = Annotated[str, StringConstraints(min_length=1, max_length=300)]
+
+
+class LoadSettings(Protocol):
+    """What every kind of import says about writing its rows."""
+
+    @property
+    def target(self) -> str: ...
+    @property
+    def mode(self) -> Literal["overwrite", "append", "upsert"]: ...
+    @property
+    def max_bad_rows(self) -> int: ...
+    @property
+    def mapping(self) -> dict[str, str] | None: ...
+    @property
+    def strip_nul(self) -> bool: ...
 
 
 class TableImportConfig(Spec):

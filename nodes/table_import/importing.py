@@ -1,51 +1,63 @@
 """One import, from the first row read to a transaction that is ready to commit."""
 
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 
 from psycopg import errors, sql
 
 from headrace.core.messages import Message
-from headrace.transfer.connectors import Selection
+from headrace.transfer.connectors import Reading
 from headrace.transfer.destinations import Destination, appending, unique_keys, upserting
-from headrace.transfer.loading import BadRow, Load, Rules, described, identical
+from headrace.transfer.loading import BadRow, Load, Rules, described
 from headrace.warehouse.results import grid_of
 from headrace.warehouse.sessions import Session
 from jobs.context import NodeContext, NodeResult, Output, Rejection
 from nodes.table_import import log_lines
-from nodes.table_import.config import TableImportConfig
-from nodes.table_import.plan import Plan
+from nodes.table_import.config import LoadSettings
+from nodes.table_import.plan import LoadPlan
 
 TRIAL_ROWS = 1000
 LOGGED_BAD_ROWS = 5
 # Fewer rows than this are left to autovacuum.
 ANALYZED_FROM_ROWS = 10_000
 
+# Opens the rows to load, given the most that are wanted.
+Rows = Callable[[int | None], AbstractContextManager[Reading]]
+
 
 class Import:
     def __init__(
-        self, config: TableImportConfig, plan: Plan, context: NodeContext, session: Session
+        self,
+        config: LoadSettings,
+        plan: LoadPlan,
+        context: NodeContext,
+        session: Session,
+        rows: Rows,
     ) -> None:
         self._config, self._plan, self._context, self._session = config, plan, context, session
         self._report = context.report
+        self._rows = rows
         self._bad_rows = 0
 
-    def run(self) -> NodeResult:
+    def run(self, *, whole_trial: bool = False) -> NodeResult:
         started = time.monotonic()
-        for message, level in log_lines.opening(self._config, self._plan):
+        for message, level in log_lines.left_out(self._config, self._plan):
             self._report.log(message, level)
-        load, outputs = self._try() if self._context.trial else (self._write(), [])
+        load, outputs = self._try(whole_trial) if self._context.trial else (self._write(), [])
         for message, level in log_lines.closing(load, time.monotonic() - started):
             self._report.log(message, level)
         return NodeResult(load.written, load.rejected, outputs)
 
-    def _try(self) -> tuple[Load, list[Output]]:
+    def _try(self, whole: bool) -> tuple[Load, list[Output]]:
         target, connection = self._plan.target, self._session.connection
         scratch = sql.Identifier(self._session.scratch(target, rows=0), target.name)
-        self._report.log(
-            Message("Trial: at most %(rows)s rows go into a scratch table.", rows=TRIAL_ROWS)
-        )
-        load = self._load(appending(connection, scratch), TRIAL_ROWS)
+        if not whole:
+            self._report.log(
+                Message("Trial: at most %(rows)s rows go into a scratch table.", rows=TRIAL_ROWS)
+            )
+        load = self._load(appending(connection, scratch), None if whole else TRIAL_ROWS)
         with connection.cursor("trial") as cursor:
             cursor.execute(sql.SQL("SELECT * FROM {}").format(scratch))
             return load, [Output(str(target), load.written, grid_of(cursor, TRIAL_ROWS))]
@@ -86,21 +98,10 @@ class Import:
     def _load(self, destination: Destination, limit: int | None = None) -> Load:
         config, plan, context = self._config, self._plan, self._context
         zone = context.actor.space.time_zone
-        selection = Selection(
-            plan.shape,
-            tuple(pair.field for pair in plan.pairs),
-            plan.filter,
-            zone,
-            limit,
-            streams=config.concurrency,
-            binary=identical(plan.pairs),
-        )
         rules = Rules(
             plan.pairs, zone, config.max_bad_rows, config.strip_nul, plan.shape.primary_key
         )
-        warn = partial(self._report.log, level="warning")
-        with plan.connector.read(selection, context.cancellation, warn) as reading:
-            self._report.log(log_lines.streams(reading, plan.shape))
+        with self._rows(limit) as reading:
             load = Load(
                 self._session.connection,
                 destination,

@@ -8,12 +8,12 @@ from headrace.transfer.loading import Load
 from headrace.transfer.pairing import namesake_problem
 from headrace.transfer.shapes import TableShape
 from jobs.context import Level
-from nodes.table_import.config import TableImportConfig
-from nodes.table_import.plan import Plan
+from nodes.table_import.config import LoadSettings, TableImportConfig
+from nodes.table_import.plan import LoadPlan, Plan
 
 Line = tuple[Message, Level]
 
-_MODES = {
+MODES = {
     "overwrite": Message("overwrite"),
     "append": Message("append"),
     "upsert": Message("upsert"),
@@ -26,11 +26,14 @@ def opening(config: TableImportConfig, plan: Plan) -> Iterator[Line]:
         table=plan.shape.name,
         source=config.source,
         target=plan.target,
-        mode=_MODES[config.mode],
+        mode=MODES[config.mode],
     )
     yield message, "info"
     if plan.filter:
         yield Message("Filter: %(filter)s", filter=plan.filter), "info"
+
+
+def left_out(config: LoadSettings, plan: LoadPlan) -> Iterator[Line]:
     fields, columns = {one.field.name for one in plan.pairs}, {one.column for one in plan.pairs}
     if unread := [field.name for field in plan.shape.fields if field.name not in fields]:
         yield Message("Fields that are not imported: %(names)s.", names=", ".join(unread)), "info"

@@ -1,14 +1,20 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
 from headrace.core.errors import inside
 from headrace.core.messages import Message
 from headrace.sources import services as sources
-from headrace.transfer.connectors import dialect_of
+from headrace.transfer.connectors import Reading, Selection, dialect_of
+from headrace.transfer.loading import identical
 from headrace.warehouse import tables
 from headrace.warehouse.names import TableName
 from jobs.context import NodeContext, NodeResult
 from jobs.node_types import NodeType, Scope, Use, register
+from nodes.table_import import log_lines
 from nodes.table_import.config import TableImportConfig
 from nodes.table_import.importing import Import
-from nodes.table_import.plan import bound_filter, find_ends, make_plan
+from nodes.table_import.plan import Plan, bound_filter, find_ends, make_plan
 
 
 class TableImport(NodeType[TableImportConfig]):
@@ -23,7 +29,7 @@ class TableImport(NodeType[TableImportConfig]):
 
     def uses(self, config: TableImportConfig, scope: Scope) -> list[Use]:
         with inside("source"):
-            source = sources.find_source(scope.actor, config.source)
+            source = sources.find_database(scope.actor, config.source)
         with inside("target"):
             target = TableName.parse(config.target)
         bound_filter(config, scope.params, dialect_of(source.kind))
@@ -44,8 +50,30 @@ class TableImport(NodeType[TableImportConfig]):
         if connector.address.password:
             context.report.mask(connector.address.password)
         plan = make_plan(config, connector, target, context.params, context.cancellation)
+        for message, level in log_lines.opening(config, plan):
+            context.report.log(message, level)
+        rows = partial(_rows, config, plan, context)
         with context.transaction() as session:
-            return context.commit(session, Import(config, plan, context, session).run())
+            return context.commit(session, Import(config, plan, context, session, rows).run())
+
+
+@contextmanager
+def _rows(
+    config: TableImportConfig, plan: Plan, context: NodeContext, limit: int | None
+) -> Iterator[Reading]:
+    selection = Selection(
+        plan.shape,
+        tuple(pair.field for pair in plan.pairs),
+        plan.filter,
+        context.actor.space.time_zone,
+        limit,
+        streams=config.concurrency,
+        binary=identical(plan.pairs),
+    )
+    warn = partial(context.report.log, level="warning")
+    with plan.connector.read(selection, context.cancellation, warn) as reading:
+        context.report.log(log_lines.streams(reading, plan.shape))
+        yield reading
 
 
 register(TableImport())

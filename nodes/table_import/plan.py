@@ -15,17 +15,21 @@ from headrace.transfer.shapes import Pair, TableShape
 from headrace.warehouse.models import Table
 from headrace.warehouse.sql.parameters import bind_filter
 from headrace.warehouse.tables import find_table
-from nodes.table_import.config import TableImportConfig
+from nodes.table_import.config import LoadSettings, TableImportConfig
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`filter` has its parameters filled in."""
-
-    connector: Connector
+class LoadPlan:
     shape: TableShape
     target: Table
     pairs: list[Pair]
+
+
+@dataclass(frozen=True)
+class Plan(LoadPlan):
+    """`filter` has its parameters filled in."""
+
+    connector: Connector
     filter: str
 
 
@@ -49,11 +53,14 @@ def make_plan(
     cancellation: Cancellation | None = None,
 ) -> Plan:
     condition = bound_filter(config, params, connector.dialect)
-    if config.mode == "upsert" and not target.primary_key:
+    shape = connector.describe(config.table, cancellation)
+    return Plan(shape, target, pairs_for(config, shape, target), connector, condition)
+
+
+def pairs_for(settings: LoadSettings, shape: TableShape, target: Table) -> list[Pair]:
+    if settings.mode == "upsert" and not target.primary_key:
         message = Message("An upsert needs a primary key, and %(table)s has none.", table=target)
         raise Refused(message, at="mode")
-    shape = connector.describe(config.table, cancellation)
-    mapping = config.mapping or by_name(shape.fields, target.columns)
+    mapping = settings.mapping or by_name(shape.fields, target.columns)
     with inside("mapping"):
-        pairs = paired(shape.fields, target.columns, mapping)
-    return Plan(connector, shape, target, pairs, condition)
+        return paired(shape.fields, target.columns, mapping)

@@ -171,7 +171,7 @@ def test_loopback_is_reached_without_the_proxy(chat, closed_port, monkeypatch):
 
 
 def test_other_hosts_are_reached_through_the_proxy(chat, closed_port, monkeypatch):
-    monkeypatch.setattr("alerts.transports.http._is_local", lambda url: False)
+    monkeypatch.setattr("headrace.core.http._is_local", lambda url: False)
     monkeypatch.setenv("http_proxy", chat.url)
     monkeypatch.setenv("no_proxy", "")
     send("wecom", {"url": f"http://127.0.0.1:{closed_port}/wecom?key={TOKEN}"})

@@ -14,10 +14,11 @@ from rest_framework.routers import SimpleRouter
 from headrace.core.specs import Spec
 from headrace.sources import serializers, services
 from headrace.sources.models import Source
-from headrace.sources.specs import ConnectionSpec, SourceChanges, SourceSpec
+from headrace.sources.specs import ConnectionSpec, SampleSpec, SourceChanges, SourceSpec
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.filters import NameFilter
+from headrace.transfer.apis.reader import ApiReader
 from headrace.transfer.connectors import Connector, connector_classes
 
 PREVIEW_ROWS = 100
@@ -85,6 +86,13 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
         version = services.try_connection(self.actor, self.body(ConnectionSpec), self.get_object())
         return Response({"version": version})
 
+    @extend_schema(request=SampleSpec, responses=serializers.SampleSerializer)
+    @action(["POST"], detail=False)
+    def sample(self, request: Request, **_: Any) -> Response:
+        """Propose an API's response fields from one reply. Nothing is saved."""
+        proposed = services.propose_fields(self.actor, self.body(SampleSpec))
+        return Response(serializers.SampleSerializer(proposed).data)
+
     @extend_schema(responses=serializers.SourceTableSerializer(many=True))
     @action(detail=True, pagination_class=None, filter_backends=[])
     def tables(self, request: Request, **_: Any) -> Response:
@@ -117,7 +125,7 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
         links = services.users_of(self.get_object())
         return Response(FoundSerializer(links, many=True).data)
 
-    def _connector(self) -> Connector:
+    def _connector(self) -> Connector | ApiReader:
         return services.browse(self.actor, self.get_object())
 
 

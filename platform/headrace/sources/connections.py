@@ -8,10 +8,13 @@ from headrace.core.errors import HeadraceError, Problem, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import parse
 from headrace.sources.addresses import read_url, unknown_option
+from headrace.sources.apis import set_api
 from headrace.sources.kinds import connector_class
 from headrace.sources.models import Source
 from headrace.sources.specs import ConnectionSpec
 from headrace.spaces.secrets import encrypt
+from headrace.transfer.apis.specs import KIND as API_KIND
+from headrace.transfer.apis.specs import Api, is_api_url
 
 _ADDRESS_FIELDS = {"kind", "host", "port", "database", "user", "options"}
 _MISSING_FROM_URL = {
@@ -23,6 +26,9 @@ _MISSING_FROM_URL = {
 
 def set_connection(source: Source, spec: ConnectionSpec) -> None:
     """Whoever may edit a source must not be able to send its password to a server of theirs."""
+    if source.is_api or spec.api or is_api_url(spec.url):
+        _set_api(source, spec)
+        return
     login, database = _login(source), source.database
     if spec.url is None:
         _set_address(source, spec)
@@ -45,6 +51,26 @@ def set_connection(source: Source, spec: ConnectionSpec) -> None:
             ),
             at="password",
         )
+
+
+def _set_api(source: Source, spec: ConnectionSpec) -> None:
+    api, of_database = spec.api, spec.model_dump(include=_ADDRESS_FIELDS, exclude_none=True)
+    if of_database.get("kind") == API_KIND:
+        del of_database["kind"]
+    if (
+        (source.kind and not source.is_api)
+        or of_database
+        or (spec.url and not is_api_url(spec.url))
+    ):
+        raise Refused(
+            Message("A source is either a database or an API, and stays what it is."), at="url"
+        )
+    if spec.url and api:
+        raise Refused(Message("Give either a URL or the separate fields, not both."), at="url")
+    if spec.url:
+        api = parse(Api, (source.api.model_dump() if source.is_api else {}) | {"url": spec.url})
+    if (password := set_api(source, api, spec.password)) is not None:
+        _set_password(source, password)
 
 
 def _set_password(source: Source, password: str) -> None:

@@ -14,6 +14,7 @@ from headrace.sources.models import Source
 from headrace.sources.services import create_source, source_where, update_source, visible_sources
 from headrace.sources.specs import SourceSpec, Url, Word
 from headrace.spaces.access import Actor
+from headrace.transfer.apis.specs import Api, is_api_url
 
 
 def _variable_name(name: str) -> str:
@@ -34,14 +35,27 @@ class SourceEntry(Spec):
     description: Description = ""
 
 
+class ApiEntry(Api):
+    name: Name
+    password_env: Variable | None = None
+    description: Description = ""
+
+
 def apply_source(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
-    entry = parse(SourceEntry, data)
+    entry: SourceEntry | ApiEntry
+    if isinstance(data, dict) and is_api_url(data.get("url")):
+        entry = parse(ApiEntry, data)
+        connection: dict[str, Any] = {"api": entry.model_dump(include=set(Api.model_fields))}
+    else:
+        entry = parse(SourceEntry, data)
+        connection = {"url": entry.url}
     stored = source_where(actor, name=entry.name)
     password = environment.get(entry.password_env) if entry.password_env else None
     unsent = entry.password_env is not None and password is None
     try:
         spec = parse(
-            SourceSpec, entry.model_dump(exclude={"password_env"}) | {"password": password}
+            SourceSpec,
+            entry.model_dump(include={"name", "description"}) | connection | {"password": password},
         )
         source = update_source(actor, stored, spec) if stored else create_source(actor, spec)
     except Refused as refusal:
@@ -63,26 +77,34 @@ def encrypted_passwords(actor: Actor) -> dict[str, str]:
 
 
 def _entry_of(source: Source) -> dict[str, Any]:
+    if source.is_api:
+        connection = source.api.model_dump(exclude_defaults=True)
+    else:
+        connection = {"url": write_url(source.public_address)}
     entry = {
         "name": source.name,
-        "url": write_url(source.public_address),
+        **connection,
         "password_env": source.password_env,
         "description": source.description,
     }
-    return {key: value for key, value in entry.items() if value}
+    return {key: value for key, value in entry.items() if value != ""}
 
 
-def _in_entry(problem: Problem, entry: SourceEntry, unsent: bool) -> Problem:
-    """An entry has no `password` key to blame."""
+def _in_entry(problem: Problem, entry: SourceEntry | ApiEntry, unsent: bool) -> Problem:
+    """An entry has no `password` or `api` key to blame."""
+    if problem.place[:1] == ("api",):
+        return replace(problem, place=problem.place[1:])
     if problem.place != ("password",):
         return problem
     message = _not_set(entry) if unsent else problem.message
     return replace(
-        problem, message=message, place=("password_env" if entry.password_env else "url",)
+        problem,
+        message=message,
+        place=("password_env" if entry.password_env or isinstance(entry, ApiEntry) else "url",),
     )
 
 
-def _not_set(entry: SourceEntry) -> Message:
+def _not_set(entry: SourceEntry | ApiEntry) -> Message:
     return Message(
         "The environment variable %(variable)s is not set, and no password is stored for this "
         "server and user. Set it where the document is applied.",

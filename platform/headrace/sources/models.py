@@ -12,6 +12,8 @@ from headrace.sources.addresses import endpoint
 from headrace.sources.kinds import connector_class, icon_of
 from headrace.spaces.models import Space
 from headrace.spaces.secrets import decrypt
+from headrace.transfer.apis import specs as apis
+from headrace.transfer.apis.reader import ApiReader
 from headrace.transfer.connectors import Address, Connector, connector_for
 
 
@@ -28,7 +30,8 @@ class Source(models.Model):
     user = models.CharField(_("user"), max_length=255, blank=True)
     encrypted_password = models.TextField(blank=True, editable=False)
     password_env = models.CharField(_("password variable"), max_length=255, blank=True)
-    # What only some kinds have. A database keeps its URL's options under "options".
+    # What only some kinds have. A database keeps its URL's options under "options", and an
+    # API all its settings under "api".
     settings = models.JSONField(_("settings"), default=dict, blank=True)
     # Set for one that pointed at them before there was a deny list, until its address changes.
     may_reach_stores = models.BooleanField(
@@ -58,8 +61,16 @@ class Source(models.Model):
         return bool(self.encrypted_password)
 
     @property
+    def is_api(self) -> bool:
+        return self.kind == apis.KIND
+
+    @property
+    def api(self) -> apis.Api:
+        return apis.Api.model_validate_json(self.settings["api"])
+
+    @property
     def kind_label(self) -> str:
-        return connector_class(self.kind).label
+        return "API" if self.is_api else connector_class(self.kind).label
 
     @property
     def icon(self) -> str:
@@ -81,6 +92,12 @@ class Source(models.Model):
 
     def deny_list(self) -> DenyList:
         return deny_list(without=builtin.DATABASES if self.may_reach_stores else ())
+
+    def reader(self) -> ApiReader:
+        return ApiReader(self.name, self.api, self.address().password, self.deny_list())
+
+    def browser(self) -> Connector | ApiReader:
+        return self.reader() if self.is_api else self.connector()
 
     def connector(self) -> Connector:
         return connector_for(replace(self.address(), deny_list=self.deny_list()))

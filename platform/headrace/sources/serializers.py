@@ -12,6 +12,7 @@ from headrace.transfer.connectors import Connector
 class SourceSerializer(serializers.ModelSerializer[Source]):
     options = serializers.DictField(child=serializers.CharField())
     has_password = serializers.BooleanField()
+    api = serializers.SerializerMethodField(help_text="The settings of an API; otherwise null.")
 
     class Meta:
         model = Source
@@ -27,7 +28,22 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
             "options",
             "description",
             "has_password",
+            "api",
         ]
+
+    def get_api(self, source: Source) -> dict[str, Any] | None:
+        return source.api.model_dump() if source.is_api else None
+
+
+class ProposalSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    path = serializers.CharField()
+    type = serializers.CharField()
+
+
+class SampleSerializer(serializers.Serializer[Any]):
+    records = serializers.CharField()
+    proposals = ProposalSerializer(many=True)
 
 
 class SourceKindSerializer(serializers.Serializer[Any]):

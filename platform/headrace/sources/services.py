@@ -11,11 +11,15 @@ from headrace.core.errors import Conflict, Forbidden, Refused
 from headrace.core.messages import Message
 from headrace.sources.connections import set_connection
 from headrace.sources.models import Source
-from headrace.sources.specs import ConnectionSpec, SourceChanges, SourceSpec
+from headrace.sources.specs import ConnectionSpec, SampleSpec, SourceChanges, SourceSpec
 from headrace.spaces import permissions, registry
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Resource, Right
 from headrace.spaces.uniqueness import unique
+from headrace.transfer.apis import samples
+from headrace.transfer.apis.client import Reply
+from headrace.transfer.apis.paging import records_in
+from headrace.transfer.apis.reader import ApiReader
 from headrace.transfer.connectors import Connector
 
 RESOURCE_KIND = "source"
@@ -73,6 +77,20 @@ def find_source(actor: Actor, name: str) -> Source:
     raise Refused(Message("There is no source %(name)s.", name=name))
 
 
+def find_database(actor: Actor, name: str) -> Source:
+    source = find_source(actor, name)
+    if source.is_api:
+        raise Refused(Message("%(name)s is an API. Read it with an API import.", name=name))
+    return source
+
+
+def find_api(actor: Actor, name: str) -> Source:
+    source = find_source(actor, name)
+    if not source.is_api:
+        raise Refused(Message("%(name)s is a database. Choose an API source.", name=name))
+    return source
+
+
 @transaction.atomic
 def create_source(actor: Actor, spec: SourceSpec) -> Source:
     actor.require(Action.DEVELOP)
@@ -119,11 +137,11 @@ def may_browse(actor: Actor) -> bool:
     return actor.can(Action.OPERATE)
 
 
-def browse(actor: Actor, source: Source) -> Connector:
+def browse(actor: Actor, source: Source) -> Connector | ApiReader:
     """The way to look into a source on a user's behalf."""
     if not may_browse(actor):
         raise Forbidden(Message("Viewers cannot look inside a source."))
-    return source.connector()
+    return source.browser()
 
 
 def try_connection(actor: Actor, spec: ConnectionSpec, source: Source | None = None) -> str:
@@ -133,7 +151,20 @@ def try_connection(actor: Actor, spec: ConnectionSpec, source: Source | None = N
     actor.require(Action.DEVELOP)
     unsaved = copy.copy(source) if source else Source(space=actor.space)
     set_connection(unsaved, spec)
-    return unsaved.connector().test()
+    return unsaved.browser().test()
+
+
+def propose_fields(actor: Actor, spec: SampleSpec) -> dict[str, object]:
+    """The path to the records is proposed too, unless the API's settings have one."""
+    actor.require(Action.DEVELOP)
+    if spec.reply.strip():
+        reply = Reply(spec.api.url, 200, {}, spec.reply.encode())
+    else:
+        unsaved = source_or_404(actor, spec.source) if spec.source else Source(space=actor.space)
+        set_connection(unsaved, ConnectionSpec(api=spec.api, password=spec.password))
+        reply = unsaved.reader().first_reply()
+    path = samples.records_path(reply.data) if spec.api.records == "$" else spec.api.records
+    return {"records": path, "proposals": samples.fields_of(records_in(reply, path))}
 
 
 def _locked(source: Source) -> Source:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from headrace.core.specs import Description, Name, Spec
 from headrace.sources.addresses import clean_host
+from headrace.transfer.apis.specs import Api
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 Host = Annotated[Word, AfterValidator(clean_host)]
@@ -14,7 +15,7 @@ Url = Annotated[str, StringConstraints(max_length=8000)]
 
 
 class ConnectionSpec(Spec):
-    """Either `url` or the separate fields. What is left out stays as it is."""
+    """One of `url`, the separate fields and `api`. What is left out stays as it is."""
 
     url: Url | None = Field(None, repr=False)
     kind: Word | None = None
@@ -28,6 +29,16 @@ class ConnectionSpec(Spec):
         None, repr=False, description="Null keeps the stored password; empty text removes it."
     )
     options: Annotated[dict[Word, Word], Field(max_length=20)] | None = None
+    api: Api | None = Field(None, description="All settings of an API. Its secret is `password`.")
+
+
+class SampleSpec(Spec):
+    """The API is called, unless a `reply` is given. `source` lends its stored secret."""
+
+    api: Api
+    password: Password | None = Field(None, repr=False)
+    source: int | None = None
+    reply: Annotated[str, StringConstraints(max_length=1_000_000)] = Field("", repr=False)
 
 
 class SourceChanges(ConnectionSpec):
