@@ -59,7 +59,7 @@ def install_dlt():
     return python
 
 
-def dlt(stage, engine, python):
+def dlt(stage, engine, python, script="dlt_import.py"):
     """Loads `peer.orders`. Returns the whole process's seconds, and the pipeline's alone."""
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {
@@ -70,6 +70,6 @@ def dlt(stage, engine, python):
             "TARGET_URL": stage.warehouse_url,
         }
         started = time.perf_counter()
-        command = [python, "-P", Path(__file__).with_name("dlt_import.py")]
+        command = [python, "-P", Path(__file__).with_name(script)]
         printed = subprocess.check_output(command, env=environment, cwd=folder, text=True)
         return time.perf_counter() - started, float(printed.split()[-1])

@@ -29,7 +29,8 @@ class TableImport(NodeType[TableImportConfig]):
 
     def uses(self, config: TableImportConfig, scope: Scope) -> list[Use]:
         with inside("source"):
-            source = sources.find_database(scope.actor, config.source)
+            source = sources.find_source(scope.actor, config.source)
+        source.require_database()
         with inside("target"):
             target = TableName.parse(config.target)
         bound_filter(config, scope.params, dialect_of(source.kind))

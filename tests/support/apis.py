@@ -34,6 +34,10 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
     def respond(self):
         parts = urlsplit(self.path)
         query = dict(parse_qsl(parts.query, keep_blank_values=True))
@@ -47,12 +51,11 @@ class Handler(BaseHTTPRequestHandler):
         )
         headers = {"Content-Type": "application/json", "Content-Length": len(content)}
         self.close_connection = "Content-Length" in answer.headers
-        with suppress(ConnectionError):
-            self.send_response(answer.status)
-            for name, value in (headers | answer.headers).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(content)
+        self.send_response(answer.status)
+        for name, value in (headers | answer.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
 
     do_GET = do_POST = respond
 

@@ -267,7 +267,9 @@ def test_json_is_written_back_exactly(value):
 
 @given(st.dictionaries(st.text(), st.integers(), min_size=1, max_size=5))
 def test_proposed_paths_find_their_values_whatever_the_keys(record):
-    assert [finder(one.path)(record) for one in samples.fields_of([record])] == [*record.values()]
+    assert [finder(one.path)(record) for one in samples.fields_of([record])] == [
+        value for key, value in record.items() if key.isprintable()
+    ]
 
 
 def test_proposed_types_hold_every_value_of_the_sample():

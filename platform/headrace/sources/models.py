@@ -5,6 +5,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
 from headrace.core.network import DenyList
 from headrace.denylist import builtin
 from headrace.denylist.models import deny_list
@@ -99,5 +101,11 @@ class Source(models.Model):
     def browser(self) -> Connector | ApiReader:
         return self.reader() if self.is_api else self.connector()
 
+    def require_database(self) -> None:
+        if self.is_api:
+            message = Message("%(name)s is an API. Read it with an API import.", name=self.name)
+            raise Refused(message, at="source")
+
     def connector(self) -> Connector:
+        self.require_database()
         return connector_for(replace(self.address(), deny_list=self.deny_list()))

@@ -42,5 +42,6 @@ class SourceDetail(SpacePage, TemplateView):
             "source": source,
             "source_data": SourceSerializer(source).data,
             "users": services.users_of(source),
+            "fields": list(source.api.fields.items()) if source.is_api else [],
             "may_browse": services.may_browse(self.actor),
         }

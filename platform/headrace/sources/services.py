@@ -77,13 +77,6 @@ def find_source(actor: Actor, name: str) -> Source:
     raise Refused(Message("There is no source %(name)s.", name=name))
 
 
-def find_database(actor: Actor, name: str) -> Source:
-    source = find_source(actor, name)
-    if source.is_api:
-        raise Refused(Message("%(name)s is an API. Read it with an API import.", name=name))
-    return source
-
-
 def find_api(actor: Actor, name: str) -> Source:
     source = find_source(actor, name)
     if not source.is_api:

@@ -1,9 +1,11 @@
 import { accessPanel } from "../permissions/access_panel.js";
 import { asCard } from "../permissions/panel.js";
 import { whileBusy } from "../ui/dom.js";
+import { renderGrid } from "../ui/grid.js";
 import { pageData } from "../ui/page.js";
 import { toastAfterLoad } from "../ui/toasts.js";
 import { testConnection } from "./connection_test.js";
+import { Loader } from "./loading.js";
 import { editSource } from "./source_dialog.js";
 import { browseTables } from "./table_browser.js";
 
@@ -20,6 +22,11 @@ document.getElementById("edit-source")?.addEventListener("click", async () => {
 });
 
 document.querySelector(".source-page .stack").append(asCard(accessPanel("source", source.name)));
+
+// Only on request: a call may cost quota, or change something.
+document.getElementById("preview-api")?.addEventListener("click", () => {
+  new Loader(document.getElementById("api-preview")).load(`sources/${source.id}/preview/`, { table: source.name }, { show: renderGrid });
+});
 
 const tables = document.getElementById("source-tables");
 if (tables) browseTables(tables, source);

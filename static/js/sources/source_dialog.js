@@ -4,6 +4,7 @@ import { api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { button, element, useStylesheet } from "../ui/dom.js";
 import { field, showProblems } from "../ui/forms.js";
+import { apiSourceDialog } from "./api_dialog.js";
 import { connectionForm } from "./connection_form.js";
 import { testConnection } from "./connection_test.js";
 
@@ -12,6 +13,7 @@ export function createSource() {
 }
 
 export function editSource(source) {
+  if (source.api) return apiSourceDialog(source);
   return sourceDialog(gettext("Edit source"), source, (fields) => api.patch(`sources/${source.id}/`, fields));
 }
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
 from headrace.transfer.apis.specs import FieldType
@@ -36,7 +37,7 @@ def records_path(data: Any) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):
             return f"{path}[*]"
         if isinstance(value, dict):
-            pending += [(child(path, key), one) for key, one in value.items()]
+            pending += [(child(path, key), one) for key, one in _nameable(value)]
     return "$"
 
 
@@ -51,9 +52,9 @@ def fields_of(records: Sequence[Any]) -> list[Proposal]:
         if keys in parents and not types:
             continue  # null here, and an object in other records
         name = stem = re.sub(r"\W+", "_", "_".join(keys))[:60] or "value"
+        numbers = count(2)
         while name in proposals:
-            name = f"{stem}_{len(proposals) + len(name)}"
-            stem = name
+            name = f"{stem}_{next(numbers)}"
         path = "$"
         for key in keys:
             path = child(path, key)
@@ -61,9 +62,14 @@ def fields_of(records: Sequence[Any]) -> list[Proposal]:
     return list(proposals.values())
 
 
+def _nameable(value: dict[str, Any]) -> list[tuple[str, Any]]:
+    """The JSON path library cannot read a key with a control character."""
+    return [(key, one) for key, one in value.items() if key.isprintable()]
+
+
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
     if isinstance(value, dict) and value and len(keys) < _DEEPEST:
-        for key, one in value.items():
+        for key, one in _nameable(value):
             yield from _leaves(one, (*keys, key))
     else:
         yield keys, value

@@ -18,21 +18,27 @@ export const trial = {
   offersFull: false,
 };
 
-function section(iconName, title, ...children) {
+export function section(iconName, title, ...children) {
   return element("section", { "aria-label": title }, element("h3", {}, icon(iconName), title), children);
 }
 
-/** Follows the chosen source, table and target with their field mapping. `paired(splitKey)` tells what is known. */
-function mappingArea({ config, edit, readOnly }, paired) {
+export function showImportProblems(problems, settings, mapping) {
+  const ofMapping = ({ place }) => place.split(".")[0] === "mapping";
+  showProblems(mapping, problems.filter(ofMapping).map(({ message }) => ({ message })));
+  showProblems(settings, problems.filter((problem) => !ofMapping(problem)));
+}
+
+/** Follows the source, table and target of `ends()` with their field mapping. `paired(splitKey)` tells what is known. */
+export function mappingArea({ config, edit, readOnly }, { ends, waiting, paired }) {
   const root = element("div");
   const loader = new Loader(root);
   // Mappings by table and target, so that a slip in a picker does not cost the lines drawn by hand.
   const drawn = new Map();
-  let pair = JSON.stringify([config.table, config.target]);
+  let pair = JSON.stringify([ends().table, ends().target]);
   let panel;
 
   function show(pairing) {
-    const { table, target } = config;
+    const { table, target } = ends();
     const next = JSON.stringify([table, target]);
     if (next !== pair) {
       drawn.set(pair, config.mapping);
@@ -42,7 +48,7 @@ function mappingArea({ config, edit, readOnly }, paired) {
     }
     const mapping = new Mapping(pairing, config.mapping);
     panel = mappingPanel(mapping, { table, target, readOnly, edited: () => edit({ mapping: mapping.stored }) });
-    paired(pairing.split_key);
+    paired?.(pairing.split_key);
     return panel.root;
   }
 
@@ -53,11 +59,11 @@ function mappingArea({ config, edit, readOnly }, paired) {
   }
 
   function load() {
-    const { source, table, target } = config;
+    const { source, table, target } = ends();
     clear();
-    paired(undefined);
+    paired?.(undefined);
     if (!(source && table && target)) {
-      root.replaceChildren(element("p", { class: "mapping-waiting" }, gettext("Choose a source table and a target, and their fields appear here.")));
+      root.replaceChildren(element("p", { class: "mapping-waiting" }, waiting));
     } else if (may("operate")) {
       loader.load("table-import/pairing/", { source, table, target }, { show, failed: () => storedMapping(config.mapping) });
     } else {
@@ -70,7 +76,7 @@ function mappingArea({ config, edit, readOnly }, paired) {
 
 export async function mount(container, { config: saved, params, readOnly, changed }) {
   const [sources, targets] = await Promise.all([
-    api.all("sources/"),
+    api.all("sources/").then((all) => all.filter((source) => !source.api)),
     Targets.load(saved?.target),
     useStylesheet(new URL("../../../css/mapping.css", import.meta.url)),
   ]);
@@ -96,7 +102,8 @@ export async function mount(container, { config: saved, params, readOnly, change
   const form = { config, edit, readOnly, params };
   const mode = modeField(form);
   const concurrency = concurrencyField(form);
-  const mapping = mappingArea(form, concurrency.suit);
+  const waiting = gettext("Choose a source table and a target, and their fields appear here.");
+  const mapping = mappingArea(form, { ends: () => config, waiting, paired: concurrency.suit });
   const mappingProblems = element("div");
   const from = section("database-export", gettext("From"));
   const to = section("database-import", gettext("To"));
@@ -111,11 +118,7 @@ export async function mount(container, { config: saved, params, readOnly, change
 
   return {
     read: () => ({ ...config }),
-    showProblems(problems) {
-      const ofMapping = ({ place }) => place.split(".")[0] === "mapping";
-      showProblems(mappingProblems, problems.filter(ofMapping).map(({ message }) => ({ message })));
-      showProblems(settings, problems.filter((problem) => !ofMapping(problem)));
-    },
+    showProblems: (problems) => showImportProblems(problems, settings, mappingProblems),
     destroy() {
       mapping.destroy();
       ends.destroy();

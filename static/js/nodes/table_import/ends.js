@@ -10,7 +10,7 @@ import { may } from "../../ui/page.js";
 import { picker } from "../../ui/pickers.js";
 import { createTableLike } from "../../warehouse/table_dialog.js";
 
-function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, search, action, onChange }) {
+export function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, search, action, onChange }) {
   const root = field({ label, name, type: "select" });
   root.classList.add("import-picker");
   parent.append(root);
@@ -20,7 +20,7 @@ function pickerField({ config, readOnly }, name, { parent, label, placeholder, o
   return { root, handle };
 }
 
-function sideAction(label, icon, onclick) {
+export function sideAction(label, icon, onclick) {
   return button(label, { icon, kind: "ghost", small: true, onclick });
 }
 
@@ -39,6 +39,32 @@ function previewRows(source, table) {
   return openDialog({ title: interpolate(gettext("First rows of %(table)s, without the filter"), { table }, true), body: rows, size: "xl" });
 }
 
+/** `like()` gives the source and table that a new target copies. `create` is the button for that. */
+export function targetPicker(form, { parent, targets, like, choose }) {
+  const create = !form.readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
+  const { handle } = pickerField(form, "target", {
+    parent,
+    label: gettext("Target"),
+    placeholder: targets.first.length ? gettext("Choose a table of this space") : gettext("No table that you may write"),
+    options: targets.first.map(targetOption),
+    search: async (words) => (await targets.search(words)).map(targetOption),
+    action: create,
+    onChange: (name) => choose({ target: name }),
+  });
+
+  async function addTarget() {
+    const { source, table } = like();
+    const added = await createTableLike({ source, table });
+    if (!added) return;
+    targets.add(added);
+    handle.setOptions([targetOption(added)]);
+    handle.value = added.name;
+    choose({ target: added.name });
+  }
+
+  return { handle, create };
+}
+
 /** Adds the pickers to `from` and `to`. `choose(changes)` is called when one of them changes. */
 export function endPickers(form, { from, to, sources, targets, choose }) {
   const { config, readOnly } = form;
@@ -46,7 +72,6 @@ export function endPickers(form, { from, to, sources, targets, choose }) {
   const tableStatus = element("div", { class: "import-status" });
   const tableLoader = new Loader(tableStatus);
   const preview = may("operate") && sideAction(gettext("Preview rows"), "eye", () => previewRows(chosenSource(), config.table));
-  const createTarget = !readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
 
   const source = pickerField(form, "source", {
     parent: from,
@@ -63,19 +88,11 @@ export function endPickers(form, { from, to, sources, targets, choose }) {
     action: preview,
     onChange: (name) => change({ table: name }),
   });
-  const target = pickerField(form, "target", {
-    parent: to,
-    label: gettext("Target"),
-    placeholder: targets.first.length ? gettext("Choose a table of this space") : gettext("No table that you may write"),
-    options: targets.first.map(targetOption),
-    search: async (words) => (await targets.search(words)).map(targetOption),
-    action: createTarget,
-    onChange: (name) => change({ target: name }),
-  });
+  const target = targetPicker(form, { parent: to, targets, like: () => config, choose: change });
   table.root.append(tableStatus);
 
   function enableActions() {
-    for (const action of [preview, createTarget].filter(Boolean)) action.disabled = !(chosenSource() && config.table);
+    for (const action of [preview, target.create].filter(Boolean)) action.disabled = !(chosenSource() && config.table);
     table.handle.setDisabled(readOnly || !chosenSource());
   }
 
@@ -117,15 +134,6 @@ export function endPickers(form, { from, to, sources, targets, choose }) {
     source.handle.value = added.name;
     chooseSource(added.name);
     table.handle.focus();
-  }
-
-  async function addTarget() {
-    const added = await createTableLike({ source: config.source, table: config.table });
-    if (!added) return;
-    targets.add(added);
-    target.handle.setOptions([targetOption(added)]);
-    target.handle.value = added.name;
-    change({ target: added.name });
   }
 
   enableActions();

@@ -4,19 +4,21 @@ import { api } from "../../ui/api.js";
 
 export class Targets {
   #known = new Map();
+  #layer;
   /** Those offered before anything is typed. */
   first = [];
 
-  /** `chosen` is loaded even if the user may not write it. */
-  static async load(chosen) {
+  /** `chosen` is loaded even if the user may not write it. With `layer`, only its tables are offered. */
+  static async load(chosen, layer) {
     const targets = new Targets();
+    targets.#layer = layer;
     const [first, saved] = await Promise.all([targets.search(""), chosen ? targets.#fetch({ name: chosen }) : []]);
     targets.first = [...first, ...saved.filter(({ name }) => !first.some((one) => one.name === name))];
     return targets;
   }
 
   search(words) {
-    return this.#fetch({ writable: true, search: words });
+    return this.#fetch({ writable: true, search: words, layer: this.#layer });
   }
 
   add(table) {
