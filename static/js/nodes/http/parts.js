@@ -59,12 +59,13 @@ export function parameterSections({ config, params, readOnly }, changed, outputH
     { value: "header", label: gettext("Request header") },
     { value: "body", label: gettext("Request body") },
   ];
+  const names = Object.keys(params);
   const request = rowList({
     columns: [
       { key: "name", label: gettext("Name in the request") },
       { key: "place", label: gettext("Sent in"), options: places },
       { key: "prefix", label: gettext("Text before the value"), placeholder: "" },
-      { key: "param", label: gettext("Value from"), options: plainOptions(Object.keys(params)) },
+      { key: "param", label: gettext("Value from"), options: names.length ? plainOptions(names) : [{ value: "", label: gettext("This job has no parameters.") }] },
     ],
     rows: config.request,
     addLabel: gettext("Add a request parameter"),
