@@ -32,7 +32,7 @@ class Folders:
             account = unprivileged()
             for folder in self.work, self.node, self.temporary:
                 for parent, _, names in os.walk(folder):
-                    for path in parent, *(Path(parent, name) for name in names):
+                    for path in Path(parent), *(Path(parent, name) for name in names):
                         os.lchown(path, account["user"], account["group"])
 
     def read_back(self, name: str, limit: int) -> bytes:

@@ -66,7 +66,9 @@ def test_python_gets_values_and_a_module_and_fails_at_its_line(actor, apply_yaml
     )
 
 
-def test_packages_are_a_setting_that_takes_no_address_or_option(api, apply_yaml):
+def test_packages_are_a_setting_that_takes_no_address_or_option(api, apply_yaml, member, api_as):
+    developer = api_as(member("developer"))
+    assert developer.patch(api.root, {"python_packages": ["a"]}).status_code == 403
     changed = done(api.patch(api.root, {"python_packages": "pandas==2.2.3\n\na[b] >=1, <2\n"}))
     assert changed.json()["python_packages"] == ["pandas==2.2.3", "a[b] >=1, <2"]
     assert [one["action"] for one in apply_yaml(api.get("export/").text)] == ["unchanged"]

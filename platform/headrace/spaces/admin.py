@@ -69,7 +69,9 @@ class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name in self.help_texts:
-            kwargs["help_text"] = self.help_texts[db_field.name]
+            if db_field.name == "python_packages":  # a package's versions may hold commas
+            kwargs |= {"widget": forms.Textarea({"rows": 3}), "delimiter": "\n"}
+        kwargs["help_text"] = self.help_texts[db_field.name]
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     @admin.display(description=_("spaces"))

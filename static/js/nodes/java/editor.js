@@ -9,7 +9,7 @@ import { argumentList } from "../scripting/lists.js";
 export { trial } from "../scripting/form.js";
 
 const EXAMPLE = `public class Main {
-    public static void main(String[] args) throws Exception {
+    public static void main(String[] args) {
         System.out.println("Hello");
     }
 }`;

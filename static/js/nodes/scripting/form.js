@@ -11,6 +11,7 @@ const DEFAULTS = { script: "", params: {}, resource: null, outputs: [], warehous
 
 export const trial = {
   label: gettext("Run now"),
+  cancelLabel: gettext("Stop"),
   icon: "player-play",
   note: gettext("This is a real run, as you. What the script changes stays changed."),
   offersFull: false,
