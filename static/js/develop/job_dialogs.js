@@ -6,6 +6,7 @@ import { openDialog } from "../ui/dialogs.js";
 import { button, element, emptyState, notice } from "../ui/dom.js";
 import { formatTime } from "../ui/format.js";
 import { field, readForm } from "../ui/forms.js";
+import { renderTable } from "../ui/grid.js";
 import { mayOn } from "../ui/page.js";
 import { stateBadge } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
@@ -87,23 +88,21 @@ export function runLink({ id }) {
 export async function runsDialog(jobId) {
   const { results } = await recentRuns(jobId);
   let choose;
-  const cells = (tag, contents) => element("tr", {}, contents.map((content) => element(tag, {}, content)));
-  const row = (run) =>
-    cells("td", [
-      runLink(run),
-      stateBadge(run.state),
-      run.business_date,
-      element("time", {}, formatTime(run.started_at)),
-      durationText(run),
-      run.started_by,
-      button(gettext("Show here"), { small: true, onclick: () => choose(run) }),
-    ]);
+  const row = (run) => [
+    runLink(run),
+    stateBadge(run.state),
+    run.business_date,
+    element("time", {}, formatTime(run.started_at)),
+    durationText(run),
+    run.started_by,
+    button(gettext("Show here"), { small: true, onclick: () => choose(run) }),
+  ];
   const heads = [pgettext("noun", "Run"), gettext("State"), gettext("Business date"), gettext("Started"), gettext("Duration"), gettext("Started by"), ""];
   return openDialog({
     title: gettext("Recent runs"),
     size: "lg",
     body: results.length
-      ? element("table", { class: "table" }, element("thead", {}, cells("th", heads)), element("tbody", {}, results.map(row)))
+      ? renderTable(heads, results.map(row))
       : emptyState({ icon: "player-play", title: gettext("This job has not run yet") }),
     extras: results.length > 0 && element("a", { href: pageUrl(`runs/?job=${jobId}`) }, gettext("All runs of this job")),
     opened: (_, close) => (choose = close),

@@ -2,6 +2,7 @@
 
 import { redraw } from "../runs/panel.js";
 import { button, element } from "../ui/dom.js";
+import { renderTable } from "../ui/grid.js";
 
 /** Stands for an upstream value until the job runs, as it does on the server. */
 const PLACEHOLDER = "0";
@@ -30,7 +31,6 @@ export function editorContext({ upstream, downstream }, values) {
   return { inputs, downstream, params: Object.fromEntries(inputs.map(({ name, value }) => [name, value])) };
 }
 
-const cells = (tag, contents) => element("tr", {}, contents.map((content) => element(tag, {}, content)));
 const reference = ({ name, secret }) => [element("code", {}, `#{${name}}`), secret && element("span", { class: "job-revision ms-2" }, pgettext("parameter", "Secret"))];
 
 /** The drawer's list of what reaches a node and what leaves it, with a switch to pass each input on. */
@@ -80,13 +80,13 @@ export class ContextPanel {
   #content(outputs) {
     const hint = gettext("An output parameter reaches the nodes that directly follow its node. It goes further only where it is passed downstream.");
     const rows = [
-      ...this.#inputs.map((input) => cells("td", [reference(input), input.origin, this.#switch(input)])),
-      ...outputs.map((output) => cells("td", [reference(output), gettext("This node"), gettext("Always")])),
+      ...this.#inputs.map((input) => [reference(input), input.origin, this.#switch(input)]),
+      ...outputs.map((output) => [reference(output), gettext("This node"), gettext("Always")]),
     ];
-    const head = cells("th", [gettext("Parameter"), gettext("Comes from"), gettext("Pass downstream")]);
+    const heads = [gettext("Parameter"), gettext("Comes from"), gettext("Pass downstream")];
     return [
       rows.length
-        ? element("table", { class: "table table-sm" }, element("thead", {}, head), element("tbody", {}, rows))
+        ? renderTable(heads, rows, "table table-sm")
         : element("p", {}, gettext("No parameter reaches this node. Connect it after one that has output parameters, such as an HTTP node.")),
       element("p", { class: "form-hint" }, hint),
     ];

@@ -30,3 +30,9 @@ export function renderGrid(grid) {
     note && element("p", {}, note),
   );
 }
+
+/** A plain table. Each of `rows` is a list of its cells' contents. */
+export function renderTable(heads, rows, className = "table") {
+  const line = (tag, contents) => element("tr", {}, contents.map((content) => element(tag, {}, content)));
+  return element("table", { class: className }, element("thead", {}, line("th", heads)), element("tbody", {}, rows.map((row) => line("td", row))));
+}

@@ -2,17 +2,17 @@
 
 import { element, notice } from "../../ui/dom.js";
 import { field, showProblems } from "../../ui/forms.js";
+import { renderTable } from "../../ui/grid.js";
 import { withParameters } from "../parameter_widgets.js";
 
 export const trial = { note: gettext("A trial shows which conditions hold. It runs no other node."), offersFull: false };
 
 function inputTable(inputs) {
   if (!inputs.length) return element("p", { class: "form-hint" }, gettext("There is no parameter to decide on. Add one to the job, or connect this node after one that has output parameters."));
-  const cells = (tag, contents) => element("tr", {}, contents.map((content) => element(tag, {}, content)));
   const row = ({ name, origin, value }) =>
-    cells("td", [element("code", {}, `#{${name}}`), origin ?? gettext("The job"), origin ? element("span", { class: "text-secondary" }, gettext("Known when the job runs")) : value]);
-  const head = cells("th", [gettext("Parameter"), gettext("Comes from"), gettext("Value today")]);
-  return element("table", { class: "table table-sm text-break" }, element("thead", {}, head), element("tbody", {}, inputs.map(row)));
+    [element("code", {}, `#{${name}}`), origin ?? gettext("The job"), origin ? element("span", { class: "text-secondary" }, gettext("Known when the job runs")) : value];
+  const heads = [gettext("Parameter"), gettext("Comes from"), gettext("Value today")];
+  return renderTable(heads, inputs.map(row), "table table-sm text-break");
 }
 
 function syntaxHelp() {
