@@ -48,9 +48,6 @@ def run_on_host(host: Host, config: ScriptConfig, context: NodeContext) -> NodeR
     environment = variables(values_of(config, context), report)
     environment |= {"TZ": space.time_zone, "HEADRACE_SPACE": space.key}
     script = config.script.replace("\r\n", "\n")
-    for name, secret in host.secrets().items():
-        if name != "private_key":
-            report.mask(secret)
     report.log(Message("Running on %(host)s as %(user)s.", host=host.name, user=host.user))
     with Transcript(report) as log:
         status, written = _run(
@@ -71,21 +68,18 @@ def _run(
 ) -> tuple[int, bytes]:
     """Gives the exit status and the file of outputs. By then the script's processes are gone."""
     cancellation = context.cancellation
-    with ssh.logged_in(host, cancellation) as transport:
-        session = _Session(write)
-        try:
-            with cancellation.interrupting(transport.close):
-                channel = transport.open_session(timeout=ssh.CONNECT_SECONDS)
-                # On standard input, since every user of the host can read a command's arguments.
-                channel.exec_command("exec bash -s")
-                channel.settimeout(ssh.SILENCE_SECONDS)
-                cancellation.check()
-            with suppress(OSError):  # a login that runs no Bash is gone, and has said why
-                channel.sendall(_program(script, environment, session.mark))
-            session.follow(channel, seconds, cancellation)
-        except ssh.BROKEN:
-            transport.close()
-        connected = transport.is_active()
+    session, closed_by_host = _Session(write), False
+    with ssh.logged_in(host, cancellation) as transport, suppress(*ssh.BROKEN):
+        with cancellation.interrupting(transport.close):
+            channel = transport.open_session(timeout=ssh.CONNECT_SECONDS)
+            # On standard input, since every user of the host can read a command's arguments.
+            channel.exec_command("exec bash -s")
+            channel.settimeout(ssh.SILENCE_SECONDS)
+            cancellation.check()
+        with suppress(OSError):  # a login that runs no Bash is gone, and has said why
+            channel.sendall(_program(script, environment, session.mark))
+        session.follow(channel, seconds, cancellation)
+        closed_by_host = bool(channel.eof_received)
 
     ending = session.ending()
     if ending and ending.survivors:
@@ -103,7 +97,9 @@ def _run(
     cancellation.check()
     if session.stopping:
         raise timed_out(seconds)
-    raise HeadraceError(_lost(host) if ending or not connected else _unsupervised(host, session))
+    raise HeadraceError(
+        _unsupervised(host, session) if closed_by_host and not ending else _lost(host)
+    )
 
 
 def _program(script: str, environment: Mapping[str, str], mark: str) -> bytes:

@@ -6,7 +6,6 @@ import pytest
 from tests.support import wait_until
 from tests.support.grants import done
 from tests.support.scripts import AWKWARD, Sleepers, job_of, printed
-from tests.support.sshd import PASSWORD
 
 pytestmark = pytest.mark.slow
 
@@ -36,23 +35,22 @@ def test_values_arrive_and_return_exactly(remote, run_job):
     script = """
         printf 'same<<EOF\\n%s\\nEOF\\n' "$text" >> "$HEADRACE_OUTPUT"
         printf 'named<<EOF\\n%s\\nEOF\\n' "$(printenv 名字)" >> "$HEADRACE_OUTPUT"
-        cat; ls -A; echo "over ${SSH_CONNECTION%% *}"; echo 错误 >&2; echo "$login"
+        cat; ls -A; echo "over ${SSH_CONNECTION%% *}"; echo 错误 >&2
     """
     value = AWKWARD.replace("#{other}", "\x01\x7f")
-    params = {"text": value, "名字": value, "login": PASSWORD}
+    params = {"text": value, "名字": value}
     remote(script, params=params, outputs=["same", "named"])
     watched = run_job("scripts")
     assert watched["run"]["state"] == "succeeded", printed(watched)
     assert watched["nodes"][0]["params"] == {"same": value, "named": value}
     assert "over 127.0.0.1\n错误\n" in "\n".join(printed(watched))
-    assert PASSWORD not in str(printed(watched))
 
 
 def test_a_failure_names_its_status_and_last_line_after_long_output(remote, run_job):
     remote("seq 300000; echo no space; exit 3")
     watched = run_job("scripts")
     assert watched["run"]["state"] == "failed"
-    assert "exit status 3. Its last line: no space" in str(watched)
+    assert "exit status 3. It said: no space" in str(watched)
 
 
 def test_stopping_ends_every_process_before_the_run_ends(api, remote, sleepers, start_job, finish):

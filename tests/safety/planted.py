@@ -16,6 +16,7 @@ from tests.support.channels import mail_settings
 from tests.support.grants import done, give, share
 from tests.support.receivers import SECRET
 from tests.support.spaces import SpaceClient, new_owner
+from tests.support.sshd import unreachable_login
 
 
 def plant(text, api, actor, source, chat, smtp, run_job):
@@ -34,6 +35,10 @@ def plant(text, api, actor, source, chat, smtp, run_job):
         (text, "webhook", chat.settings("webhook")),
     ):
         channel = done(api.post("channels/", {"name": name, "kind": kind, "settings": settings}))
+    login = unreachable_login() | {"user": text, "password": SECRET}
+    host = done(api.post("hosts/", {"name": text, "description": text, **login}))
+    file = {"name": text.replace("/", ""), "description": text, "text": text}
+    file = done(api.post("resource-files/", file))
     done(api.post("/api/v1/tokens/", {"name": text}))
     described = {"display_name": text, "comment": text}
     columns = [{"name": "id", "type": "integer", **described}, {"name": "note", "type": "text"}]
@@ -75,6 +80,8 @@ def plant(text, api, actor, source, chat, smtp, run_job):
         "rule": rule.json()["id"],
         "table": table.json()["id"],
         "source": actor.space.sources.get().pk,
+        "host": host.json()["id"],
+        "file": file.json()["id"],
         "channel": channel.json()["id"],
         "delivery": sent.get().pk,
     }

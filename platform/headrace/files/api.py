@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from io import BytesIO
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
@@ -67,6 +68,10 @@ class UploadSerializer(UploadedContentSerializer):
     description = serializers.CharField(required=False)
 
 
+class FileLimitSerializer(serializers.Serializer[Any]):
+    megabytes = serializers.IntegerField()
+
+
 class ResourceFileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
     queryset = ResourceFile.objects.none()
     serializer_class = ResourceFileSerializer
@@ -100,6 +105,12 @@ class ResourceFileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, Spac
         """Refused while a job uses the file."""
         services.delete_file(self.actor, self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=FileLimitSerializer)
+    @action(detail=False, pagination_class=None, filter_backends=[])
+    def limit(self, request: Request, **_: Any) -> Response:
+        """The size that a file may have."""
+        return Response({"megabytes": settings.RESOURCE_FILE_MB})
 
     @extend_schema(responses={(200, _BYTES): OpenApiTypes.BINARY})
     @action(detail=True)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.views.generic import TemplateView
@@ -22,9 +21,6 @@ class FileList(ListPage):
     def rows(self) -> QuerySet[ResourceFile]:
         return services.visible_files(self.actor)
 
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**kwargs) | {"limit": settings.RESOURCE_FILE_MB}
-
 
 class FileDetail(SpacePage, TemplateView):
     template_name = "files/file_detail.html"
@@ -37,5 +33,4 @@ class FileDetail(SpacePage, TemplateView):
             "file_data": ResourceFileSerializer(file).data,
             "text": storage.short_text(file),
             "users": services.users_of(file),
-            "limit": settings.RESOURCE_FILE_MB,
         }

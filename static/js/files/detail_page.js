@@ -4,7 +4,7 @@ import { editFile, replaceFile } from "./dialogs.js";
 
 for (const [id, change] of Object.entries({ "edit-file": editFile, "replace-file": replaceFile })) {
   document.getElementById(id)?.addEventListener("click", async () => {
-    if (!(await change(pageData("file"), pageData("file-limit")))) return;
+    if (!(await change(pageData("file")))) return;
     toastAfterLoad(gettext("The file is saved."));
     location.reload();
   });

@@ -7,12 +7,13 @@ import { field, readForm } from "../ui/forms.js";
 
 const MEGABYTE = 1024 * 1024;
 
-/** With `limit`, in megabytes, a larger file is refused without being sent. */
-function fileField({ limit, ...attributes }) {
-  const tooLarge = limit && interpolate(gettext("A resource file can be at most %(limit)s MB."), { limit }, true);
+/** A file over the limit is refused without being sent. */
+async function fileField(attributes) {
+  const { megabytes: limit } = await api.get("resource-files/limit/");
+  const tooLarge = interpolate(gettext("A resource file can be at most %(limit)s MB."), { limit }, true);
   const input = field({ label: gettext("File"), name: "file", type: "file", required: true, hint: tooLarge, ...attributes });
   function formData(form) {
-    if (limit && input.control.files[0].size > limit * MEGABYTE) throw new ApiError(400, tooLarge, [{ place: "file", message: tooLarge }]);
+    if (input.control.files[0].size > limit * MEGABYTE) throw new ApiError(400, tooLarge, [{ place: "file", message: tooLarge }]);
     return new FormData(form);
   }
   return Object.assign(input, { formData });
@@ -25,11 +26,10 @@ function describingFields(file) {
   ];
 }
 
-export function uploadFile({ limit, accept } = {}) {
+export async function uploadFile({ accept } = {}) {
   const [name, description] = describingFields(null);
   let proposed = "";
-  const file = fileField({
-    limit,
+  const file = await fileField({
     accept,
     onchange({ target }) {
       if (name.control.value === proposed) name.control.value = proposed = target.files[0]?.name ?? "";
@@ -43,8 +43,8 @@ export function uploadFile({ limit, accept } = {}) {
   });
 }
 
-export function replaceFile({ id }, limit) {
-  const file = fileField({ limit });
+export async function replaceFile({ id }) {
+  const file = await fileField();
   return openDialog({
     title: gettext("Replace the file"),
     body: [notice("info", gettext("The name stays. Every node that starts from now on gets the new content, in online jobs too.")), file],
