@@ -69,9 +69,7 @@ class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name in self.help_texts:
-            if db_field.name == "python_packages":  # a package's versions may hold commas
-            kwargs |= {"widget": forms.Textarea({"rows": 3}), "delimiter": "\n"}
-        kwargs["help_text"] = self.help_texts[db_field.name]
+            kwargs["help_text"] = self.help_texts[db_field.name]
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     @admin.display(description=_("spaces"))
@@ -159,6 +157,8 @@ class SpaceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     }
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "python_packages":  # a package's versions may hold commas
+            kwargs |= {"widget": forms.Textarea({"rows": 3}), "delimiter": "\n"}
         if db_field.name == "time_zone":
             zones = [(zone, zone) for zone in services.time_zones()]
             kwargs |= {"widget": forms.Select(choices=zones), "initial": settings.TIME_ZONE}
