@@ -78,6 +78,7 @@ def test_bad_settings_are_refused_at_their_place(api, server):
         ({"fields": {"a": {"path": "$.a", "type": "money"}}}, "api.fields.a.type"),
         ({"paging": {"type": "cursor"}}, "api.paging"),
         ({"body": {"a": 1}}, "api.method"),
+        ({"body": {"a": [2**53]}}, "api.body"),
         ({"auth": "bearer"}, "password"),
     ]:
         reply = api.post("sources/", {"name": "a", "api": {"url": server.url} | settings})

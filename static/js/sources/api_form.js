@@ -40,7 +40,7 @@ function textRows(key, entries, addLabel) {
 }
 
 function bodyRows(entries) {
-  const kinds = choices({ text: gettext("Text"), json: gettext("Number, boolean or JSON") });
+  const kinds = choices({ text: gettext("String"), json: gettext("Number, boolean or JSON") });
   return namedRows("body", entries, {
     columns: [VALUE, { key: "kind", label: gettext("Type"), options: kinds }],
     addLabel: gettext("Add a body value"),

@@ -88,7 +88,20 @@ def _headers(headers: dict[str, str]) -> dict[str, str]:
 def _body(body: dict[str, Any]) -> dict[str, Any]:
     if len(as_json(body)) > _LONGEST_BODY:
         raise Invalid(Message("Use at most %(limit)s characters.", limit=_LONGEST_BODY))
+    if _holds_huge_number(body):
+        # The form's JavaScript would round it the next time the source is saved.
+        raise Invalid(
+            Message(
+                "A number this long could be rounded. Give it as text or by a request parameter."
+            )
+        )
     return body
+
+
+def _holds_huge_number(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_huge_number, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, int | float) and not abs(value) < 2**53
 
 
 def _unfiltered(path: str) -> str:
