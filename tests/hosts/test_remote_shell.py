@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from tests.faults.support import each
 from tests.support import wait_until
 from tests.support.grants import done
 from tests.support.scripts import AWKWARD, Sleepers, job_of, printed
@@ -93,8 +94,7 @@ def test_a_lost_connection_fails_the_node_and_leaves_no_process(
     remote(sleepers.start + "wait")
     run = start_job("scripts")
     wait_until(lambda: len(sleepers.alive()) == 4)
-    for process in psutil.Process(sshd.service.process.pid).children(recursive=True):
-        if process.name().startswith("sshd"):
-            process.kill()
+    children = psutil.Process(sshd.service.process.pid).children(recursive=True)
+    each(children, lambda process: process.name().startswith("sshd") and process.kill())
     assert "The connection to etl was lost" in str(finish(run))
     wait_until(lambda: not sleepers.alive())

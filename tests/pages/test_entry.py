@@ -68,9 +68,9 @@ def test_the_page_for_a_fault_needs_no_request():
     assert "Something went wrong" in render_to_string("500.html")
 
 
-def test_django_admin_is_offered_to_staff_under_the_products_name(client, actor):
+def test_django_admin_is_offered_to_superusers_under_the_products_name(client, actor):
     assert "/admin/" not in client.get("/account/").text
-    actor.user.is_staff = True
+    actor.user.is_superuser = True
     actor.user.save()
     assert "/admin/" in client.get("/account/").text
     admin = client.get("/admin/").text

@@ -202,7 +202,8 @@ def test_leaving_a_reading_early_ends_its_sessions_and_threads(any_source):
     with reading(any_source, "long_result") as opened:
         next(opened.chunks)
 
-    assert set(threading.enumerate()) <= threads
+    # The thread that looked the name up is told to end, but not waited for.
+    wait_until(lambda: set(threading.enumerate()) <= threads, seconds=10)
     wait_until(lambda: not any_source.execute(SESSIONS[any_source.kind]))
 
 
