@@ -1,9 +1,12 @@
 """From the rule's form to a message on a real SMTP server."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import BROKEN_CHAIN, confirm, open_job, press, run
 from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_rule_made_in_the_browser_mails_a_failure(

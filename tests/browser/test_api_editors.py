@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import card, confirm, drawer, drop_node, open_job, press, run, run_state
+
+pytestmark = pytest.mark.slow
 
 JOB = """
 headrace: 1

@@ -1,5 +1,6 @@
 """A token, a paged import, a branch and scripts, joined and run on the canvas."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import (
@@ -15,6 +16,8 @@ from tests.browser.develop import (
     wait_until_saved,
 )
 from tests.support.apis import Answer
+
+pytestmark = pytest.mark.slow
 
 TOKEN = "token-81d4e0"
 DOCUMENT = """

@@ -1,5 +1,6 @@
 """Conditions, the merge switch, and what a branch decided."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import (
@@ -13,6 +14,8 @@ from tests.browser.develop import (
     run_state,
     wait_until_saved,
 )
+
+pytestmark = pytest.mark.slow
 
 DOCUMENT = """
 headrace: 1

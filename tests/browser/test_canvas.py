@@ -21,6 +21,8 @@ from tests.browser.develop import (
 )
 from tests.browser.support import pick
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def job(apply_yaml, job_named):

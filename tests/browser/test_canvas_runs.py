@@ -1,5 +1,6 @@
 """Runs and trials, started and watched on the canvas."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import (
@@ -16,6 +17,8 @@ from tests.browser.develop import (
     run_state,
     script_box,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_operator_runs_a_job_finds_it_again_and_stops_it(

@@ -1,9 +1,12 @@
 """The tree of groups and jobs."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import CHAIN, card, choose, confirm, drawer, open_job, press, script_box
 from tests.browser.support import pick
+
+pytestmark = pytest.mark.slow
 
 
 def item(page, name):

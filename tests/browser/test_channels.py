@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from alerts.delivery import Notice, enqueue
 from tests.support.receivers import SECRET, TOKEN
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_channel_is_set_up_tested_and_mended_from_the_delivery_log(

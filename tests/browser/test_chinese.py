@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.develop import CHAIN, press
+
+pytestmark = pytest.mark.slow
 
 
 def test_pages_dialogs_and_an_earlier_log_follow_the_chosen_language(

@@ -7,6 +7,8 @@ from tests.browser.develop import card, confirm, drawer, open_job, press
 from tests.support.scripts import job_of
 from tests.support.sshd import private_text
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_file_is_uploaded_replaced_downloaded_and_deleted(page, actor):
     def choose_file(name, content):
@@ -37,7 +39,6 @@ def test_a_file_is_uploaded_replaced_downloaded_and_deleted(page, actor):
     expect(page.get_by_text("No resource files yet")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_a_host_is_registered_from_a_shell_node_and_runs_it(
     page, actor, apply_yaml, job_named, sshd
 ):

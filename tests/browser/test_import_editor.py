@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from tests.browser.develop import card, run, run_state
 from tests.browser.support import pick
 
+pytestmark = pytest.mark.slow
+
 ORDERS = """
     create table orders ("ID" bigint primary key, amount numeric(10,2), day date, 备注 text);
     insert into orders values (1, 9.5, '2026-03-01', '第一单');

@@ -1,9 +1,12 @@
 """Markup in what users and sources write is shown as text."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.safety.planted import admin_pages, plant
 from tests.support.spaces import session_of
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "'><x-planted>&lt;"
 # Also catches an element that is there only for a moment.

@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from django.db.models import F
 from playwright.sync_api import expect
 
@@ -10,6 +11,8 @@ from jobs.models import Attempt, Run, State
 from tests.browser.develop import BROKEN_CHAIN, CHAIN, confirm, held, press, run_state
 from tests.support import wait_until
 from tests.support.runs import JOB, ended_ago, recorded_run
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_the_overview_to_actions_on_several_runs(page, actor, api, apply_yaml):

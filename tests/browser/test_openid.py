@@ -6,6 +6,8 @@ import secrets
 import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def admin_page(page, actor):
@@ -63,7 +65,7 @@ def test_a_provider_is_set_up_then_linked_and_signed_in_with(
 
 def test_the_api_reference_works_under_the_policy_which_stops_an_inline_script(page):
     page.goto("/api/v1/docs/")
-    expect(page.get_by_text("/api/v1/me/password/").first).to_be_visible()
+    expect(page.get_by_text("/api/v1/audit/").first).to_be_visible()
 
     # A context of its own, because a violation fails any test that uses the fixture's.
     with page.context.browser.new_context() as context:

@@ -1,5 +1,6 @@
 """Granting, switching on, working as a confined member, and sharing."""
 
+import pytest
 from playwright.sync_api import expect
 
 from headrace.spaces import members
@@ -8,6 +9,8 @@ from tests.browser.develop import card, confirm, drawer, open_job, press, script
 from tests.browser.support import pick
 from tests.permissions.support import apply, sql_job
 from tests.support.grants import done, give, held, switch
+
+pytestmark = pytest.mark.slow
 
 TABLES = [
     {"name": name, "columns": {"id": "integer", "amount": "numeric"}}

@@ -1,10 +1,13 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from jobs.models import State
 from tests.browser.support import pick
 from tests.support.runs import JOB, recorded_run
+
+pytestmark = pytest.mark.slow
 
 ENDLESS = JOB.replace("select 1", '"select count(*) from (select generate_series(1, 1e12)) s"')
 

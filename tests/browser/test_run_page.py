@@ -2,10 +2,13 @@
 
 import csv
 
+import pytest
 from playwright.sync_api import expect
 
 from jobs.models import LogLine
 from tests.browser.develop import BROKEN_CHAIN, CHAIN, card, confirm, held, press, run_state
+
+pytestmark = pytest.mark.slow
 
 
 def open_run(page, actor, run):

@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 from playwright.sync_api import expect
 
 from headrace.files.services import create_file
@@ -9,6 +10,8 @@ from headrace.files.specs import FileSpec
 from tests.browser.develop import card, drawer, open_job, press, run_state
 from tests.support import wait_until
 from tests.support.scripts import job_of
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_script_is_written_run_and_saved(page, actor, apply_yaml, job_named):

@@ -1,9 +1,12 @@
+import pytest
 from playwright.sync_api import expect
 
 from headrace.spaces.models import Role
 from tests.browser.support import pick
 from tests.support import PASSWORD
 from tests.support.runs import JOB
+
+pytestmark = pytest.mark.slow
 
 DOCUMENT = """headrace: 1
 sources:

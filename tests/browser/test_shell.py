@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.support import pick
 from tests.support import PASSWORD
 from tests.support.runs import JOB
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_visitor_signs_in_reaches_the_page_they_asked_for_and_signs_out(page_as, actor):

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from headrace.local.processes import free_port
+
+pytestmark = pytest.mark.slow
 
 
 def press(scope, name):

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browser.develop import card, confirm, drawer, open_job, press, script_box
 
+pytestmark = pytest.mark.slow
+
 DOCUMENT = """
 headrace: 1
 tables:

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browser.support import pick
 
+pytestmark = pytest.mark.slow
+
 TABLES = """
 headrace: 1
 tables:

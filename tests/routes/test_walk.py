@@ -119,6 +119,7 @@ def test_every_route_and_method_has_an_expectation():
     assert covered - existing == set()
 
 
+@pytest.mark.slow
 def test_each_caller_gets_what_the_table_says_and_is_audited(names, member, outsider, caplog):
     superuser = new_owner().user
     superuser.is_superuser = True
