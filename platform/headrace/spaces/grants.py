@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from pydantic import Field
 
@@ -20,6 +20,7 @@ from headrace.spaces.signals import grants_changed
 
 MAX_NAMES = 1000
 MAX_USERS = 100
+_MANY = 100
 
 
 class NewGrants(Spec):
@@ -142,6 +143,11 @@ def store(actor: Actor, needs: Iterable[Need]) -> None:
         unique_fields=["user", "resource"],
         update_fields=["right", "granted_by", "created_at"],
     )
+    if len(wanted) >= _MANY:
+        # Until autovacuum came, PostgreSQL would join these two as if they held a row each.
+        with connection.cursor() as cursor:
+            for model in (Grant, Resource):
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
 
 
 def checked_right(kind: Kind, right: str | None) -> Right:
