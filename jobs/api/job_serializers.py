@@ -154,7 +154,7 @@ class JobSerializer(JobSummarySerializer):
         return job.revisions.values_list("number", flat=True).first()
 
     def get_submitted(self, job: Job) -> bool:
-        return job.revisions.values_list("snapshot_id", flat=True).first() == job.graph.digest
+        return revisions.is_submitted(job)
 
 
 class RevisionSummarySerializer(serializers.ModelSerializer[Revision]):
