@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
 from typing import ClassVar
 
 from headrace.core.cancellation import Cancellation
@@ -42,12 +44,36 @@ class Address:
         return self.host, self.port, database
 
 
+# A `datetime` is a `date` too. It has a zone exactly if its field does.
+Bound = int | Decimal | date
+
+
+@dataclass(frozen=True)
+class Window:
+    """The rows whose `field` is NULL or at least `start`.
+
+    A source that cannot compare so finely rounds `start` down: it may give more, never fewer.
+    """
+
+    field: Field
+    start: Bound
+
+
+@dataclass(frozen=True)
+class Highest:
+    """One row with the highest `field` that is neither NULL nor above `ceiling`, if any has one."""
+
+    field: Field
+    ceiling: Bound | None = None
+
+
 @dataclass(frozen=True)
 class Selection:
     """What to read. `filter` is one checked condition in the source's own language.
 
     Times in the filter that name no zone are in `time_zone`. `binary` says that the receiver has
-    exactly the fields' warehouse types, so that rows may come in COPY's binary format.
+    exactly the fields' warehouse types, so that rows may come in COPY's binary format. `part`
+    narrows what the filter lets through, for an incremental import.
     """
 
     table: TableShape
@@ -58,6 +84,7 @@ class Selection:
     streams: int = 1
     binary: bool = False
     timeout: float | None = None
+    part: Window | Highest | None = None
 
 
 @dataclass(frozen=True)

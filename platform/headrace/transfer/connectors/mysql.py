@@ -21,7 +21,7 @@ from headrace.core.cancellation import Cancellation, Cancelled
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import errors, mysql_types
-from headrace.transfer.connectors.base import CONNECT_SECONDS, Address, Selection, Warn
+from headrace.transfer.connectors.base import CONNECT_SECONDS, Address, Bound, Selection, Warn
 from headrace.transfer.connectors.relational import Link, RelationalConnector
 from headrace.transfer.rows import CHUNK_BYTES, Chunk, encode
 from headrace.transfer.shapes import Field, SourceTable, TableShape
@@ -137,6 +137,11 @@ class MySQLLink(Link):
 
     def expression(self, field: Field) -> str:
         return mysql_types.expression(field, self.quote(field.name))
+
+    def compared(self, field: Field, sign: str, bound: Bound) -> str:
+        if isinstance(bound, datetime) and bound.tzinfo:
+            return mysql_types.instant_compared(self.quote(field.name), sign, bound)
+        return super().compared(field, sign, bound)
 
     def chunks(self, selection: Selection, statement: str) -> Iterator[Chunk]:
         found = enumerate(map(mysql_types.rewrite, selection.fields))

@@ -4,10 +4,13 @@ import binascii
 import re
 import struct
 from collections.abc import Callable
+from datetime import datetime
 
 from headrace.transfer.shapes import Field
 
 # Each integer type's home when signed, and when unsigned. BOOLEAN is a TINYINT that can hold 2.
+_LONGEST_CLOCK_CHANGE_SECONDS = 3 * 3600
+
 INTEGERS = {
     "tinyint": ("smallint", "smallint"),
     "smallint": ("smallint", "integer"),
@@ -85,3 +88,13 @@ def _shortest_single(value: bytes) -> bytes:
         if _SINGLE.unpack(_SINGLE.pack(float(text)))[0] == exact:
             return text
     return b"%.9g" % exact
+
+
+def instant_compared(name: str, sign: str, bound: datetime) -> str:
+    """Local times repeat when summer time ends, so they only give the index a rough start."""
+    seconds = bound.timestamp()
+    exact = f"UNIX_TIMESTAMP({name}) {sign} {seconds:.6f}"
+    rough = int(seconds) - _LONGEST_CLOCK_CHANGE_SECONDS
+    if sign == ">=" and 0 < rough < 2**31:
+        return f"{name} >= FROM_UNIXTIME({rough}) AND {exact}"
+    return exact

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from datetime import date
+from decimal import Decimal
 from functools import partial
 from typing import Any, ClassVar
 
@@ -13,10 +15,13 @@ from headrace.core.messages import Message
 from headrace.transfer.connectors.base import (
     BROWSE_SECONDS,
     Address,
+    Bound,
     Connector,
+    Highest,
     Reading,
     Selection,
     Warn,
+    Window,
 )
 from headrace.transfer.connectors.errors import QueryRefused, bad_filter, missing_table
 from headrace.transfer.parallel import KeyRange, key_ranges, merged
@@ -78,15 +83,31 @@ class Link(ABC):
         mark = self.quote_mark
         return ".".join(mark + name.replace(mark, mark * 2) + mark for name in path)
 
+    def compared(self, field: Field, sign: str, bound: Bound) -> str:
+        """The condition that the field is ">=" or "<=" the bound."""
+        literal = f"'{bound}'" if isinstance(bound, date) else f"{Decimal(bound):f}"
+        return f"{self.quote(field.name)} {sign} {literal}"
+
     def select(self, selection: Selection, keys: KeyRange | None = None) -> str:
         table = selection.table
         conditions = keys.conditions(self.quote(table.split_key or "")) if keys else []
         if selection.filter:
             conditions.append(f"({selection.filter}\n)")  # the filter may end in a comment
+        order = ""
+        match selection.part:
+            case Window(field, start):
+                null = f" OR {self.quote(field.name)} IS NULL" if field.nullable else ""
+                conditions.append(f"({self.compared(field, '>=', start)}{null})")
+            case Highest(field, ceiling):
+                conditions.append(f"{self.quote(field.name)} IS NOT NULL")
+                if ceiling is not None:
+                    conditions.append(self.compared(field, "<=", ceiling))
+                order = f" ORDER BY {self.quote(field.name)} DESC"
         statement = f"SELECT {', '.join(map(self.expression, selection.fields))}"
         statement += f" FROM {self.quote(*table.path)}"
         if conditions:
             statement += f" WHERE {' AND '.join(conditions)}"
+        statement += order
         return statement if selection.limit is None else f"{statement} LIMIT {selection.limit}"
 
     def check_filter(self, table: TableShape, condition: str) -> None:
