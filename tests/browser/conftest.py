@@ -5,7 +5,7 @@ import shutil
 import pytest
 from django.conf import settings
 from django.test import Client
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, expect, sync_playwright
 
 from tests.support import unavailable
 
@@ -33,6 +33,22 @@ def browser():
         unavailable("Chromium", "no chromium or google-chrome is on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(autouse=True)
+def _act_on_shown_pages_only(monkeypatch):
+    """A page is shown once its scripts have run. Of Playwright's gestures, only clicks wait."""
+
+    def once_shown(gesture):
+        def act(locator, *arguments, **options):
+            locator.wait_for(state="attached")
+            locator.page.wait_for_load_state("domcontentloaded")
+            return gesture(locator, *arguments, **options)
+
+        return act
+
+    for name in ("fill", "focus", "press", "select_option", "set_input_files"):
+        monkeypatch.setattr(Locator, name, once_shown(getattr(Locator, name)))
 
 
 def _session_cookie(user, url):

@@ -31,7 +31,6 @@ def test_a_channel_is_set_up_tested_and_mended_from_the_delivery_log(
     expect(alert).to_contain_text("Check the signing secret")
 
     page.get_by_role("link", name="Channels").click()
-    page.wait_for_load_state()  # its buttons show before their script has come
     page.get_by_role("button", name="Edit").click()
     expect(dialog.get_by_label("Webhook address")).to_have_value("")
     assert TOKEN not in page.content()

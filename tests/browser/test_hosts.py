@@ -25,7 +25,6 @@ def test_a_file_is_uploaded_replaced_downloaded_and_deleted(page, actor):
     page.get_by_role("link", name="helpers.sh").click()
     expect(page.locator(".file-text")).to_have_text("echo '<b>one</b>'")
 
-    page.wait_for_load_state()  # its buttons show before their script has come
     press(page, "Replace the file")
     choose_file("other.sh", b"echo two")
     press(page, "Upload")

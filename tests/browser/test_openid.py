@@ -45,7 +45,6 @@ def test_a_provider_is_set_up_then_linked_and_signed_in_with(
     page.get_by_role("button", name="Link", exact=True).click()
     authorize(page, openid.person(preferred_username="boss"))
     expect(page.get_by_text("Linked as boss")).to_be_visible()
-    page.wait_for_load_state()  # the button needs the page's scripts
     page.get_by_role("button", name="Unlink").click()
     page.get_by_role("dialog").get_by_role("button", name="Unlink").click()
     expect(page.get_by_role("button", name="Link", exact=True)).to_be_visible()

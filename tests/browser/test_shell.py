@@ -3,10 +3,11 @@
 import re
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.browser.support import pick
-from tests.support import PASSWORD
+from tests.support import PASSWORD, wait_until
 from tests.support.runs import JOB
 
 pytestmark = pytest.mark.slow
@@ -28,6 +29,19 @@ def test_a_visitor_signs_in_reaches_the_page_they_asked_for_and_signs_out(page_a
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert page.request.get("/api/v1/me/").status == 401
+
+
+def test_a_page_is_not_drawn_before_its_buttons_work(page, actor):
+    held = []
+    page.route("**/js/files/list_page*.js", lambda route: held.append(route))
+    page.goto(f"/s/{actor.space.key}/resource-files/", wait_until="commit")
+    upload = page.get_by_role("button", name="Upload the first file")
+    with pytest.raises(PlaywrightTimeout):
+        upload.click(timeout=1500)
+    wait_until(lambda: page.title() and held)
+    held[0].continue_()
+    upload.click()
+    expect(page.get_by_role("dialog")).to_be_visible()
 
 
 def test_search_works_by_keyboard_and_shows_names_as_text(page, actor, apply_yaml):
