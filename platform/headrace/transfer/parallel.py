@@ -78,3 +78,37 @@ def merged(streams: Sequence[Stream], stop: Cancellation) -> Iterator[Iterator[C
                     while True:
                         waiting.get_nowait()
                 thread.join(_GLANCE_SECONDS)
+
+
+def fan_out(
+    chunks: Iterator[Chunk],
+    count: int,
+    work: Callable[[Iterator[Chunk]], None],
+    stop: Cancellation,
+) -> None:
+    """Run `work` in `count` threads, which share the chunks. The first failure is raised.
+
+    After a failure the others get no more chunks, but are not interrupted: what they have sent
+    gets its answer, and can be counted.
+    """
+    turn = threading.Lock()
+    failures: list[BaseException] = []
+
+    def take() -> Chunk | None:
+        with turn:
+            stop.check()
+            return None if failures else next(chunks, None)
+
+    def run() -> None:
+        try:
+            work(iter(take, None))
+        except BaseException as error:
+            failures.append(error)
+
+    threads = [threading.Thread(target=run, daemon=True) for _ in range(count)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if failures:
+        raise failures[0]

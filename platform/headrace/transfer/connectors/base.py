@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused
@@ -15,6 +15,7 @@ from headrace.core.grids import Grid
 from headrace.core.messages import Message
 from headrace.core.network import DenyList
 from headrace.core.specs import unknown_key
+from headrace.transfer.connectors.writing import Exporter
 from headrace.transfer.rows import Chunk, shown, text_rows, text_values
 from headrace.transfer.shapes import Field, SourceTable, TableShape
 
@@ -111,6 +112,11 @@ class Connector(ABC):
     dialect: ClassVar[str]
     # Each option's allowed values; none listed means any text.
     options: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    # Which of the address's "database" and "user" must be given.
+    needs: ClassVar[tuple[str, ...]] = ("database", "user")
+    importable: ClassVar[bool] = True
+    # None for a kind that cannot be exported to.
+    exporter_class: ClassVar[type[Exporter[Any]] | None] = None
 
     def __init__(self, address: Address) -> None:
         if not _HOST.fullmatch(address.host):
