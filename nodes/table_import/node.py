@@ -30,7 +30,7 @@ class TableImport(NodeType[TableImportConfig]):
     def uses(self, config: TableImportConfig, scope: Scope) -> list[Use]:
         with inside("source"):
             source = sources.find_source(scope.actor, config.source)
-        source.require_database()
+        source.require_importable()
         with inside("target"):
             target = TableName.parse(config.target)
         bound_filter(config, scope.params, dialect_of(source.kind))

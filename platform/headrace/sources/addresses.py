@@ -38,7 +38,8 @@ def clean_host(text: str) -> str:
 def write_url(address: Address) -> str:
     """The URL without a password."""
     server = endpoint(quote(address.host, safe=":"), address.port)
-    url = f"{address.kind}://{_escaped(address.user)}@{server}/{_escaped(address.database)}"
+    login = f"{_escaped(address.user)}@" if address.user else ""
+    url = f"{address.kind}://{login}{server}/{_escaped(address.database)}"
     query = urlencode(sorted(address.options.items()), safe="/", quote_via=quote)
     return f"{url}?{query}" if query else url
 

@@ -92,9 +92,9 @@ def _set_url(source: Source, url: str, spec: ConnectionSpec) -> str | None:
         raise Refused(Message("Give either a URL or the separate fields, not both."), at="url")
     with _blaming_the_url():
         fields = read_url(url)
-        for name, message in _MISSING_FROM_URL.items():
+        for name in ("host", *connector_class(fields["kind"]).needs):
             if not fields[name]:
-                raise Refused(message)
+                raise Refused(_MISSING_FROM_URL[name])
         spelled_out = parse(ConnectionSpec, fields)
         _set_address(source, spelled_out)
         if spelled_out.password and spec.password:
@@ -126,7 +126,7 @@ def _set_address(source: Source, spec: ConnectionSpec) -> None:
         source.port = spec.port or connector.default_port
     problems = [
         Problem(Message("This is required."), (name,))
-        for name in ("host", "database", "user")
+        for name in ("host", *connector.needs)
         if not getattr(source, name)
     ] + [
         Problem(unknown_option(connector, name), ("options",))

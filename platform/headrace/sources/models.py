@@ -75,6 +75,14 @@ class Source(models.Model):
         return "API" if self.is_api else connector_class(self.kind).label
 
     @property
+    def importable(self) -> bool:
+        return not self.is_api and connector_class(self.kind).importable
+
+    @property
+    def exportable(self) -> bool:
+        return not self.is_api and connector_class(self.kind).exporter_class is not None
+
+    @property
     def icon(self) -> str:
         return icon_of(self.kind)
 
@@ -104,6 +112,12 @@ class Source(models.Model):
     def require_database(self) -> None:
         if self.is_api:
             message = Message("%(name)s is an API. Read it with an API import.", name=self.name)
+            raise Refused(message, at="source")
+
+    def require_importable(self) -> None:
+        self.require_database()
+        if not self.importable:
+            message = Message("%(kind)s sources cannot be imported from.", kind=self.kind_label)
             raise Refused(message, at="source")
 
     def connector(self) -> Connector:

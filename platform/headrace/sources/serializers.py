@@ -12,6 +12,8 @@ from headrace.transfer.connectors import Connector
 class SourceSerializer(serializers.ModelSerializer[Source]):
     options = serializers.DictField(child=serializers.CharField())
     has_password = serializers.BooleanField()
+    importable = serializers.BooleanField(help_text="Whether a table import can read it.")
+    exportable = serializers.BooleanField(help_text="Whether a table export can write to it.")
     api = serializers.SerializerMethodField(help_text="The settings of an API; otherwise null.")
 
     class Meta:
@@ -28,6 +30,8 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
             "options",
             "description",
             "has_password",
+            "importable",
+            "exportable",
             "api",
         ]
 
@@ -51,6 +55,9 @@ class SourceKindSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(source="label")
     icon = serializers.SerializerMethodField()
     default_port = serializers.IntegerField()
+    needs = serializers.ListField(
+        child=serializers.CharField(), help_text="Which of database and user must be given."
+    )
     options = serializers.DictField(
         child=serializers.ListField(child=serializers.CharField()),
         help_text="The values that each option takes. None listed means any text.",

@@ -9,6 +9,7 @@ from headrace.sources.addresses import clean_host
 from headrace.transfer.apis.specs import Api
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
+WordOrBlank = Annotated[str, StringConstraints(strip_whitespace=True, max_length=255)]
 Host = Annotated[Word, AfterValidator(clean_host)]
 Password = Annotated[str, StringConstraints(max_length=4000)]
 Url = Annotated[str, StringConstraints(max_length=8000)]
@@ -23,8 +24,8 @@ class ConnectionSpec(Spec):
     port: Annotated[int, Field(ge=1, le=65535)] | None = Field(
         None, description="Null is the usual port of the kind."
     )
-    database: Word | None = None
-    user: Word | None = None
+    database: WordOrBlank | None = None
+    user: WordOrBlank | None = None
     password: Password | None = Field(
         None, repr=False, description="Null keeps the stored password; empty text removes it."
     )

@@ -20,6 +20,10 @@ function optionField(name, choices, value = "") {
 function separateFields(kinds, source, onpaste) {
   const port = field({ label: gettext("Port"), name: "port", type: "number", value: source?.port, min: 1, max: 65535 });
   const options = element("div", { class: "pair", "data-place": "options" });
+  const login = {
+    database: field({ label: gettext("Database"), name: "database", value: source?.database, spellcheck: "false" }),
+    user: field({ label: gettext("User"), name: "user", value: source?.user, spellcheck: "false" }),
+  };
   let kind;
 
   function readOptions() {
@@ -30,6 +34,7 @@ function separateFields(kinds, source, onpaste) {
   function chooseKind(chosen, values) {
     if (["", String(kind?.default_port)].includes(port.control.value)) port.control.value = chosen.default_port;
     kind = chosen;
+    for (const [name, { control }] of Object.entries(login)) control.placeholder = kind.needs.includes(name) ? "" : gettext("Optional");
     options.replaceChildren(...Object.entries(kind.options).map(([name, choices]) => optionField(name, choices, values[name])));
   }
 
@@ -41,12 +46,7 @@ function separateFields(kinds, source, onpaste) {
     {},
     element("div", { class: "source-kinds", role: "radiogroup", "aria-label": gettext("Kind") }, choices),
     element("div", { class: "pair server" }, host, port),
-    element(
-      "div",
-      { class: "pair" },
-      field({ label: gettext("Database"), name: "database", value: source?.database, spellcheck: "false" }),
-      field({ label: gettext("User"), name: "user", value: source?.user, spellcheck: "false" }),
-    ),
+    element("div", { class: "pair" }, login.database, login.user),
   );
   return { root, options, read: () => ({ ...readForm(root), options: readOptions() }) };
 }

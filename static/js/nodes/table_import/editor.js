@@ -76,7 +76,7 @@ export function mappingArea({ config, edit, readOnly }, { ends, waiting, paired 
 
 export async function mount(container, { config: saved, params, readOnly, changed }) {
   const [sources, targets] = await Promise.all([
-    api.all("sources/").then((all) => all.filter((source) => !source.api)),
+    api.all("sources/").then((all) => all.filter((source) => source.importable)),
     Targets.load(saved?.target),
     useStylesheet(new URL("../../../css/mapping.css", import.meta.url)),
   ]);
