@@ -84,6 +84,8 @@ class NodeContext:
     token: str = field(repr=False)
     attempt_id: int = 0
     node_key: str = ""
+    job_id: int = 0
+    run_kind: str = "manual"
     receipt_of: Callable[[NodeResult], dict[str, Any]] = field(default=asdict, repr=False)
 
     @contextmanager

@@ -63,6 +63,8 @@ class NodeType(ABC, Generic[ConfigT]):
     # True if the node changes nothing except through `context.transaction()`. When its worker
     # dies, it is then attempted again without spending its retries.
     transactional: ClassVar[bool] = False
+    # True if its result accounts for every row that it read, as written or as rejected.
+    transfers: ClassVar[bool] = False
     # The config's key that holds a script, of which versions are then kept.
     script_key: ClassVar[str | None] = None
 

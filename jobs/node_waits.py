@@ -1,6 +1,6 @@
 """What a node of a run waits for. It follows from the nodes' states, so it is not stored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from django.utils import timezone
 
@@ -11,11 +11,18 @@ from jobs.states import PASSED, State
 
 _NAMED = 3
 
+# Each says, by node key, what nodes of a run wait for that have started already.
+explainers: list[Callable[[Run], Mapping[str, Message]]] = []
+
 
 def reasons(run: Run, nodes: list[NodeRun]) -> dict[str, Message]:
     """By the keys of the nodes that wait. Their attempts should be prefetched."""
     by_key = {node.key: node for node in nodes}
-    return {node.key: reason for node in nodes if (reason := _reason(run, node, by_key))}
+    found = {node.key: reason for node in nodes if (reason := _reason(run, node, by_key))}
+    if any(node.state == State.RUNNING and node.rows is None for node in nodes):
+        for explain in explainers:
+            found |= explain(run)
+    return found
 
 
 def _reason(run: Run, node: NodeRun, nodes: Mapping[str, NodeRun]) -> Message | None:

@@ -10,5 +10,6 @@ class NodesConfig(AppConfig):
     name = "nodes"
 
     def ready(self) -> None:
+        import_module("nodes.registration")
         for package in PACKAGES:
             import_module(f"nodes.{package}.node")

@@ -85,6 +85,8 @@ def _run_node(attempt: Attempt, reporter: BufferedReporter, cancellation: Cancel
             token=gate.token,
             attempt_id=attempt.pk,
             node_key=node.key,
+            job_id=run.job_id,
+            run_kind=run.kind,
             receipt_of=lambda result: handing_on.receipt_of(result, run.graph, node, reporter),
         )
         started = time.monotonic()

@@ -36,6 +36,7 @@ class ApiImport(NodeType[ApiImportConfig]):
     editor = "js/nodes/api_import/editor.js"
     config_class = ApiImportConfig
     transactional = True
+    transfers = True
 
     def outputs(self, config: ApiImportConfig) -> list[OutputParameter]:
         return calling.declared_outputs(config)

@@ -26,6 +26,7 @@ class TableImport(NodeType[TableImportConfig]):
     editor = "js/nodes/table_import/editor.js"
     config_class = TableImportConfig
     transactional = True
+    transfers = True
 
     def uses(self, config: TableImportConfig, scope: Scope) -> list[Use]:
         with inside("source"):

@@ -10,9 +10,9 @@ from headrace.core.errors import Problem, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Description, Invalid, Name, Spec, parse
 from headrace.sources.addresses import write_url
-from headrace.sources.models import Source
+from headrace.sources.models import USUAL_CAP, Source
 from headrace.sources.services import create_source, source_where, update_source, visible_sources
-from headrace.sources.specs import SourceSpec, Url, Word
+from headrace.sources.specs import LIMITS, Cap, Rate, SourceSpec, Url, Word
 from headrace.spaces.access import Actor
 from headrace.transfer.apis.specs import Api, is_api_url
 
@@ -33,6 +33,8 @@ class SourceEntry(Spec):
     url: Url = Field(repr=False)
     password_env: Variable | None = None
     description: Description = ""
+    max_connections: Cap = USUAL_CAP
+    max_rows_per_second: Rate | None = None
 
 
 class ApiEntry(Api):
@@ -48,7 +50,7 @@ def apply_source(actor: Actor, data: Any, environment: Mapping[str, str]) -> str
         connection: dict[str, Any] = {"api": entry.model_dump(include=set(Api.model_fields))}
     else:
         entry = parse(SourceEntry, data)
-        connection = {"url": entry.url}
+        connection = entry.model_dump(include={"url", *LIMITS})
     stored = source_where(actor, name=entry.name)
     password = environment.get(entry.password_env) if entry.password_env else None
     unsent = entry.password_env is not None and password is None
@@ -81,6 +83,10 @@ def _entry_of(source: Source) -> dict[str, Any]:
         connection = source.api.model_dump(exclude_defaults=True)
     else:
         connection = {"url": write_url(source.public_address)}
+        if source.max_connections != USUAL_CAP:
+            connection["max_connections"] = source.max_connections
+        if source.max_rows_per_second:
+            connection["max_rows_per_second"] = source.max_rows_per_second
     entry = {
         "name": source.name,
         **connection,

@@ -18,6 +18,8 @@ from headrace.transfer.apis import specs as apis
 from headrace.transfer.apis.reader import ApiReader
 from headrace.transfer.connectors import Address, Connector, connector_for
 
+USUAL_CAP = 20
+
 
 class Source(models.Model):
     """Where a server is and how to log in to it. Jobs refer to it by name."""
@@ -38,6 +40,12 @@ class Source(models.Model):
     # Set for one that pointed at them before there was a deny list, until its address changes.
     may_reach_stores = models.BooleanField(
         _("may reach Headrace's own databases"), default=False, db_default=False, editable=False
+    )
+    max_connections = models.PositiveIntegerField(
+        _("connection cap"), default=USUAL_CAP, db_default=USUAL_CAP
+    )
+    max_rows_per_second = models.PositiveIntegerField(
+        _("rate limit in rows a second"), null=True, blank=True
     )
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("changed"), auto_now=True)

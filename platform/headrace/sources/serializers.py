@@ -33,6 +33,8 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
             "importable",
             "exportable",
             "api",
+            "max_connections",
+            "max_rows_per_second",
         ]
 
     def get_api(self, source: Source) -> dict[str, Any] | None:

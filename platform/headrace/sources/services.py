@@ -11,7 +11,7 @@ from headrace.core.errors import Conflict, Forbidden, Refused
 from headrace.core.messages import Message
 from headrace.sources.connections import set_connection
 from headrace.sources.models import Source
-from headrace.sources.specs import ConnectionSpec, SampleSpec, SourceChanges, SourceSpec
+from headrace.sources.specs import LIMITS, ConnectionSpec, SampleSpec, SourceChanges, SourceSpec
 from headrace.spaces import permissions, registry
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Resource, Right
@@ -177,6 +177,10 @@ def _save(source: Source, changes: SourceChanges) -> Source:
         source.name = changes.name
     if changes.description is not None:
         source.description = changes.description
+    for limit in sorted(changes.model_fields_set & LIMITS):
+        if source.is_api:
+            raise Refused(Message("Only a database has this limit."), at=limit)
+        setattr(source, limit, getattr(changes, limit))
     with unique(Message("There is already a source named %(name)s.", name=source.name)):
         source.save()
     return source

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from headrace.core.specs import Description, Name, Spec
 from headrace.sources.addresses import clean_host
+from headrace.sources.models import USUAL_CAP
 from headrace.transfer.apis.specs import Api
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
@@ -13,6 +14,10 @@ WordOrBlank = Annotated[str, StringConstraints(strip_whitespace=True, max_length
 Host = Annotated[Word, AfterValidator(clean_host)]
 Password = Annotated[str, StringConstraints(max_length=4000)]
 Url = Annotated[str, StringConstraints(max_length=8000)]
+Cap = Annotated[int, Field(ge=1, le=1000)]
+Rate = Annotated[int, Field(ge=1, le=100_000_000)]
+
+LIMITS = {"max_connections", "max_rows_per_second"}
 
 
 class ConnectionSpec(Spec):
@@ -45,6 +50,8 @@ class SampleSpec(Spec):
 class SourceChanges(ConnectionSpec):
     name: Name | None = None
     description: Description | None = None
+    max_connections: Cap = Field(USUAL_CAP, description="For all jobs together.")
+    max_rows_per_second: Rate | None = Field(None, description="Null is no limit.")
 
 
 class SourceSpec(SourceChanges):

@@ -7,6 +7,7 @@ import { field, showProblems } from "../ui/forms.js";
 import { apiSourceDialog } from "./api_dialog.js";
 import { connectionForm } from "./connection_form.js";
 import { testConnection } from "./connection_test.js";
+import { limitFields } from "./limit_fields.js";
 
 export function createSource() {
   return sourceDialog(gettext("New source"), null, (fields) => api.post("sources/", fields));
@@ -22,11 +23,13 @@ async function sourceDialog(title, source, save) {
   const name = field({ label: gettext("Name"), name: "name", value: source?.name, maxlength: 100, hint: gettext("Jobs refer to the source by this name.") });
   const description = field({ label: gettext("Description"), name: "description", type: "textarea", rows: 2, value: source?.description, maxlength: 2000 });
   const connection = connectionForm(kinds, source);
+  const limits = limitFields(source);
   const more = element(
     "details",
-    { open: Boolean(source?.description || Object.keys(source?.options ?? {}).length) },
+    { open: Boolean(source?.description || limits.unusual || Object.keys(source?.options ?? {}).length) },
     element("summary", {}, gettext("More options")),
     connection.extras,
+    limits.root,
     description,
   );
   const result = element("div");
@@ -48,6 +51,6 @@ async function sourceDialog(title, source, save) {
     title,
     body,
     extras: [button(gettext("Test connection"), { icon: "plug-connected", onclick: test })],
-    submit: () => save({ name: name.control.value, description: description.control.value, ...connection.read() }),
+    submit: () => save({ name: name.control.value, description: description.control.value, ...connection.read(), ...limits.read() }),
   });
 }

@@ -8,9 +8,9 @@ from datetime import datetime
 
 from headrace.transfer.shapes import Field
 
-# Each integer type's home when signed, and when unsigned. BOOLEAN is a TINYINT that can hold 2.
 _LONGEST_CLOCK_CHANGE_SECONDS = 3 * 3600
 
+# Each integer type's home when signed, and when unsigned. BOOLEAN is a TINYINT that can hold 2.
 INTEGERS = {
     "tinyint": ("smallint", "smallint"),
     "smallint": ("smallint", "integer"),

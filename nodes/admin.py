@@ -1,0 +1,16 @@
+from django.contrib import admin
+
+from headrace.spaces.admin import ReadOnlyAdmin
+from nodes.models import ConnectionShare, KnownShape
+
+
+@admin.register(ConnectionShare)
+class ConnectionShareAdmin(ReadOnlyAdmin):
+    list_display = ["source", "connections", "created_at"]
+    search_fields = ["source__name"]
+
+
+@admin.register(KnownShape)
+class KnownShapeAdmin(ReadOnlyAdmin):
+    list_display = ["source", "table", "target"]
+    search_fields = ["source__name", "table", "target__name"]
