@@ -5,6 +5,7 @@ Secret ones are kept apart and encrypted, in the metadata and in a receipt alike
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -18,6 +19,7 @@ from jobs.context import NodeResult
 from jobs.engine.reporting import MASK, BufferedReporter
 from jobs.graphs import Graph, Node
 from jobs.models import Job, Kind, NodeRun
+from jobs.models.definitions import snapshot_graph
 from jobs.parameters import MAX_VALUE_LENGTH
 from jobs.states import State
 
@@ -25,7 +27,7 @@ from jobs.states import State
 def received(node: NodeRun, reporter: BufferedReporter) -> dict[str, str]:
     plain, encrypted = node.inputs, node.encrypted_inputs
     if node.run.kind != Kind.TRIAL:
-        plain, encrypted = _latest(wiring.inputs(node.run.graph)[node.key], node.run.nodes.all())
+        plain, encrypted = _latest(_inputs(node.run.snapshot_id)[node.key], node.run.nodes.all())
     values = {name: decrypt(ciphertext) for name, ciphertext in encrypted.items()}
     for secret in values.values():
         reporter.mask(secret)
@@ -75,6 +77,12 @@ def receipt_of(
 
 def shown(params: Mapping[str, str], encrypted_params: Mapping[str, str]) -> dict[str, str]:
     return {**params, **dict.fromkeys(encrypted_params, MASK)}
+
+
+@lru_cache(maxsize=32)
+def _inputs(digest: str) -> dict[str, dict[str, wiring.Input]]:
+    """Kept, since working them out reads every node's config."""
+    return wiring.inputs(snapshot_graph(digest))
 
 
 def _latest(

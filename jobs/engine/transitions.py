@@ -7,7 +7,7 @@ run, attempt, node.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -22,7 +22,7 @@ from headrace.core.messages import Message
 from headrace.spaces.models import User
 from jobs import signals
 from jobs.configs import of_node
-from jobs.context import Level, NodeResult
+from jobs.context import Level
 from jobs.engine import retention, rules
 from jobs.engine.wakeups import wake
 from jobs.graphs import Graph
@@ -41,10 +41,6 @@ class Ending:
     result: dict[str, Any] | None = None
     error: Message | None = None
     line: int | None = None
-
-    @classmethod
-    def success(cls, result: NodeResult) -> "Ending":
-        return cls(State.SUCCEEDED, asdict(result))
 
 
 @contextmanager

@@ -10,11 +10,10 @@ from django.test.utils import CaptureQueriesContext
 
 from alerts.events import records, telling
 from alerts.models import Delivery, Event
-from jobs.context import NodeResult
 from jobs.engine import execution, transitions
-from jobs.engine.transitions import Ending
 from jobs.models import Run
 from tests.alert_rules.conftest import duties
+from tests.support.bench import success
 from tests.support.runs import unseen
 
 FAILED = "Job sales failed"
@@ -87,7 +86,7 @@ def test_a_row_count_is_compared_for_its_own_node(watched, bench):
     for counts in [(5, 0), (0, 5)]:
         bench.start(job)
         for rows in counts:
-            execution.settle(bench.claim(), Ending.success(NodeResult(rows=rows)))
+            execution.settle(bench.claim(), success(rows=rows))
     assert sorted(watched.told()) == ["0 < 5", "0 < 6", "0 = 0", "5 < 6", "5 = 5", "5 > 4"]
 
 

@@ -2,9 +2,9 @@ import csv
 import io
 
 from headrace.core.messages import Message
-from jobs.context import NodeResult, Rejection
+from jobs.context import Rejection
 from jobs.engine import execution, reporting
-from jobs.engine.transitions import Ending
+from tests.support.bench import success
 
 
 def report(bench, tell):
@@ -12,7 +12,7 @@ def report(bench, tell):
     attempt = bench.claim()
     reporter = reporting.BufferedReporter(attempt)
     tell(reporter)
-    execution.settle(attempt, Ending.success(NodeResult()), reporter)
+    execution.settle(attempt, success(), reporter)
     return run
 
 

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
@@ -14,6 +15,10 @@ from jobs.engine import execution, transitions
 from jobs.engine.retention import forget_runs
 from jobs.engine.transitions import Ending
 from jobs.models import Attempt, Queue, Run, State, Worker
+
+
+def success(**result):
+    return Ending(State.SUCCEEDED, asdict(NodeResult(**result)))
 
 
 class Bench:
@@ -44,7 +49,7 @@ class Bench:
         return transitions.claim(self.worker, os.getpid())
 
     def succeed(self, attempt):
-        execution.settle(attempt, Ending.success(NodeResult()))
+        execution.settle(attempt, success())
 
     def fail(self, attempt):
         execution.settle(attempt, Ending(State.FAILED, error=Message.verbatim("It broke.")))
