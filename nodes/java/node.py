@@ -53,7 +53,7 @@ class Java(SourceNode[JavaConfig]):
             raise Refused(Message("Give either a source or a JAR, not both."), at="jar")
         super().check(config, scope)
         if config.script.strip():
-            source.public_class(config.script)
+            source.public_class(config.code)
         values = with_start_parameters(config, scope.params)
         _filled_all("arguments", config.arguments, values)
         _filled_all("jvm_arguments", config.jvm_arguments, values)
@@ -70,7 +70,7 @@ class Java(SourceNode[JavaConfig]):
             _require_runnable(folders.work / config.jar)
             target = ["-jar", str(folders.work / config.jar)]
         else:
-            main = source.public_class(config.script)
+            main = source.public_class(config.code)
             path = folders.node / f"{main}.java"
             path.write_text(self.source(config, values, context.report), encoding="utf-8")
             class_path = f"{folders.node}:{folders.work}/*"

@@ -12,7 +12,9 @@ from nodes.sandbox.running import PATH, Sandbox
 from nodes.scripting.config import ScriptConfig
 from nodes.scripting.node import Program, SourceNode
 
-_FRAME = re.compile(r'  File "[^"]*/node/script\.py", line ([0-9]{1,7})\b')
+_FRAME = re.compile(r'  File "(?:[^"]*/node/)?script\.py", line ([0-9]{1,7})\b')
+# A pasted script may name the encoding of the file that it came from.
+_DECLARED_ENCODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", re.ASCII)
 
 
 class Python(SourceNode[ScriptConfig]):
@@ -34,7 +36,8 @@ class Python(SourceNode[ScriptConfig]):
     ) -> Program:
         folders = sandbox.folders
         path = folders.node / "script.py"
-        path.write_text(self.source(config, values, context.report), encoding="utf-8")
+        code = self.source(config, values, context.report)
+        path.write_text(_DECLARED_ENCODING.sub(r"\1utf-8", code), encoding="utf-8")
         interpreter = find_interpreter()
         installed = packages.installed(interpreter, context)
         python = interpreter.environment_in(folders.node, installed)
@@ -54,6 +57,14 @@ class Python(SourceNode[ScriptConfig]):
     def failed_line(self, printed: Sequence[str]) -> int | None:
         lines = [int(frame[1]) for line in printed if (frame := _FRAME.match(line))]
         return lines[-1] if lines else None
+
+    def cause(self, printed: Sequence[str]) -> Message | None:
+        if not (printed and printed[-1].startswith("ModuleNotFoundError:")):
+            return None
+        return Message(
+            "%(error)s. An administrator can add Python packages under Settings → General.",
+            error=printed[-1],
+        )
 
 
 register(Python())

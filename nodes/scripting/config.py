@@ -31,3 +31,9 @@ class ScriptConfig(Spec):
     warehouse: bool = Field(False, description="Whether it gets a login to the warehouse.")
     timeout_seconds: int = Field(3600, ge=1, le=7 * 24 * 3600)
     memory_mb: int = Field(1024, ge=64, le=1024 * 1024)
+
+    @property
+    def code(self) -> str:
+        """The script without what an editor adds: a byte-order mark, and its own line ends."""
+        text = self.script.removeprefix("\ufeff")
+        return text.replace("\r\n" if "\n" in text else "\r", "\n")

@@ -9,7 +9,7 @@ __all__ = ["require_success", "timed_out"]
 
 
 def require_success(
-    status: int, transcript: Transcript, line: int | None = None, cause: str | None = None
+    status: int, transcript: Transcript, line: int | None = None, cause: Message | str | None = None
 ) -> None:
     """Call after the transcript was closed. `line` is where in the script it failed."""
     if status == 0:

@@ -49,8 +49,8 @@ class ScriptNode(NodeType[ConfigT]):
         """The script's line that its last output blames."""
         return None
 
-    def cause(self, printed: Sequence[str]) -> str | None:
-        """The line of output that says why it failed, if that is not the last."""
+    def cause(self, printed: Sequence[str]) -> Message | str | None:
+        """Why it failed, if its last line of output does not say that well."""
         return None
 
     def files(self, config: ConfigT) -> dict[str, str]:
@@ -85,11 +85,9 @@ class ScriptNode(NodeType[ConfigT]):
         limits = Limits(config.timeout_seconds, memory_mb)
         with open_sandbox(limits, context.cancellation, context.report) as sandbox:
             for name in set(self.files(config).values()):
-                copy_into(context.actor, name, sandbox.folders.work)
+                copy_into(context.actor, name, sandbox.folders.work).chmod(0o755)
             program = self.prepare(config, values, sandbox, context)
-            environment = variables(values, context.report) | {
-                "TZ": context.actor.space.time_zone,
-                "HEADRACE_SPACE": context.actor.space.key,
+            environment = variables(values, context) | {
                 outputs.VARIABLE: str(sandbox.folders.node / _OUTPUT_FILE),
                 **program.variables,
             }
@@ -115,14 +113,14 @@ class SourceNode(ScriptNode[ConfigT]):
     def check(self, config: ConfigT, scope: Scope) -> None:
         super().check(config, scope)
         values = with_start_parameters(config, scope.params)
-        fill(config.script, self.slots(config.script, values), values)
+        fill(config.code, self.slots(config.code, values), values)
 
     def source(self, config: ConfigT, values: Mapping[str, str], report: Reporter) -> str:
         def mask(value: str, written: str) -> None:
             if report.hides(value):  # an error quotes its line of the source
                 report.mask(written)
 
-        return fill(config.script, self.slots(config.script, values), values, mask)
+        return fill(config.code, self.slots(config.code, values), values, mask)
 
 
 tick.duties.append(take_back_abandoned_logins)

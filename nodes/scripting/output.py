@@ -1,5 +1,6 @@
 """What a script prints, on its way to the log: the head at once, the tail at the end."""
 
+import re
 from collections import deque
 from typing import Self
 
@@ -13,6 +14,11 @@ TAIL_BYTES = 1 << 18
 # The log shortens a line far below this, and masks it first, so no cut of ours splits a secret.
 _LINE_BYTES = 1 << 17
 _LAST_LINES = 40
+# Errors name the script by its passing place, which tells its author nothing.
+_FOLDER = re.compile(
+    r'^( *File ")?/\S*/headrace(?:-script-\w+/node|\.[\w.-]+)/'
+    r'(?=script\.sh:|script\.py"|\w+\.java:)'
+)
 
 
 class Transcript:
@@ -69,7 +75,7 @@ class Transcript:
 
     def _log_all(self, lines: list[bytes]) -> None:
         for line in lines:
-            text = line.removesuffix(b"\r").decode(errors="replace")
+            text = _FOLDER.sub(r"\1", line.removesuffix(b"\r").decode(errors="replace"))
             self._report.log(Message.verbatim(text))
             if text.strip():
                 self.last_lines.append(text)

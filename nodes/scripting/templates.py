@@ -13,6 +13,8 @@ from nodes.scripting.config import MAX_SCRIPT_LENGTH
 
 PLACEHOLDER = r"\$\{\w+\}"
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?|[^\W\d]\w*")
+_LEADING_ZEROS = re.compile(r"^(-?)0+(?=[0-9])")
+_POWER = re.compile(r"\s*\*\*")
 
 # Gives a value as it is written at some place, or None if it cannot be written there.
 Writer = Callable[[str], str | None]
@@ -43,12 +45,26 @@ def fill(
         if written is None or (not written and _joins_quotes(source, slot)):
             line = source.count("\n", 0, slot.start) + 1
             raise Refused(_unfit(slot), at="script", line=line)
+        if slot.write is plain:
+            written = _as_operand(written, source, slot)
         if (length := length + len(written)) > 10 * MAX_SCRIPT_LENGTH:
             raise Refused(Message("With its parameters, the script is too long."), at="script")
         seen(values[slot.name], written)
         parts += [source[done : slot.start], written]
         done = slot.end
     return "".join([*parts, source[done:]])
+
+
+def _as_operand(written: str, source: str, slot: Slot) -> str:
+    """Java reads 010 as eight, and Python -3 ** 2 as minus nine."""
+    before = source[max(slot.start - 1, 0) : slot.start]
+    if re.fullmatch(r"[\w.}]", before) or source.startswith("${", slot.end):
+        return written  # a part of a longer name or number
+    if before == ":" and source.startswith(("d}", "f}", "}"), slot.end):
+        return written  # a format's width
+    written = _LEADING_ZEROS.sub(r"\1", written)
+    torn = written.startswith("-") and (before == "-" or _POWER.match(source, slot.end))
+    return f"({written})" if torn else written
 
 
 def _joins_quotes(source: str, slot: Slot) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
-from jobs.context import NodeContext, Reporter
+from jobs.context import NodeContext
 from nodes.scripting.config import ScriptConfig
 
 MAX_FILLED_LENGTH = 30_000  # Linux passes no variable of more than 128 KB
@@ -53,12 +53,14 @@ def values_of(config: ScriptConfig, context: NodeContext) -> dict[str, str]:
     return with_start_parameters(config, context.params)
 
 
-def variables(values: Mapping[str, str], report: Reporter) -> dict[str, str]:
-    """Those of the values that may be environment variables."""
+def variables(values: Mapping[str, str], context: NodeContext) -> dict[str, str]:
+    """The space's variables, and those of the values that may be variables."""
+    space = context.actor.space
     reserved = set(filter(_RESERVED.fullmatch, values))
     for name in sorted(reserved):
-        report.log(_reserved(name), "warning")
-    return {name: value for name, value in values.items() if name not in reserved}
+        context.report.log(_reserved(name), "warning")
+    allowed = {name: value for name, value in values.items() if name not in reserved}
+    return {"TZ": space.time_zone, "HEADRACE_SPACE": space.key} | allowed
 
 
 def _reserved(name: str) -> Message:

@@ -7,7 +7,7 @@ import re
 import secrets
 import shlex
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import resources
@@ -20,6 +20,7 @@ from headrace.core.messages import Message
 from headrace.hosts import ssh
 from headrace.hosts.models import Host
 from jobs.context import NodeContext, NodeResult
+from jobs.models import Attempt
 from nodes.scripting import outputs
 from nodes.scripting.config import ScriptConfig
 from nodes.scripting.endings import require_success, timed_out
@@ -32,6 +33,8 @@ _HEARTBEAT_SECONDS = 2
 _ENDING_SECONDS = 15
 _CHUNK_BYTES = 1 << 18
 _REPORT_BYTES = 2 * outputs.MAX_BYTES
+# Read-only or an array in the supervising shell.
+_NOT_EXPORTABLE = ("UID", "EUID", "variables")
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,20 @@ class Ending:
     written: bytes
 
 
-def run_on_host(host: Host, config: ScriptConfig, context: NodeContext) -> NodeResult:
-    space, report = context.actor.space, context.report
-    environment = variables(values_of(config, context), report)
-    environment |= {"TZ": space.time_zone, "HEADRACE_SPACE": space.key}
-    script = config.script.replace("\r\n", "\n")
+def run_on_host(
+    host: Host,
+    config: ScriptConfig,
+    context: NodeContext,
+    failed_line: Callable[[Sequence[str]], int | None],
+) -> NodeResult:
+    report = context.report
+    environment = variables(values_of(config, context), context)
     report.log(Message("Running on %(host)s as %(user)s.", host=host.name, user=host.user))
     with Transcript(report) as log:
         status, written = _run(
-            host, script, environment, config.timeout_seconds, context, log.write
+            host, config.code, environment, config.timeout_seconds, context, log.write
         )
-    require_success(status, log)
+    require_success(status, log, failed_line(log.last_lines))
     report.log(Message("The script ended with exit status %(status)s.", status=status))
     return NodeResult(params=outputs.parse(written, config.outputs))
 
@@ -69,6 +75,7 @@ def _run(
     """Gives the exit status and the file of outputs. By then the script's processes are gone."""
     cancellation = context.cancellation
     session, closed_by_host = _Session(write), False
+    lineage = Attempt.objects.select_related("node").get(pk=context.attempt_id).node.receipt_key
     with ssh.logged_in(host, cancellation) as transport, suppress(*ssh.BROKEN):
         with cancellation.interrupting(transport.close):
             channel = transport.open_session(timeout=ssh.CONNECT_SECONDS)
@@ -77,7 +84,7 @@ def _run(
             channel.settimeout(ssh.SILENCE_SECONDS)
             cancellation.check()
         with suppress(OSError):  # a login that runs no Bash is gone, and has said why
-            channel.sendall(_program(script, environment, session.mark))
+            channel.sendall(_program(script, environment, session.mark, str(lineage)))
         session.follow(channel, seconds, cancellation)
         closed_by_host = bool(channel.eof_received)
 
@@ -102,10 +109,10 @@ def _run(
     )
 
 
-def _program(script: str, environment: Mapping[str, str], mark: str) -> bytes:
+def _program(script: str, environment: Mapping[str, str], mark: str, lineage: str) -> bytes:
     pairs, renames = [], []
     for number, (name, value) in enumerate(environment.items()):
-        if name.isascii() and name.isidentifier():
+        if name.isascii() and name.isidentifier() and name not in _NOT_EXPORTABLE:
             pairs.append(f"{name}={value}")
         else:  # Bash cannot export it, and `env -S` can without the value being an argument
             pairs.append(f"HEADRACE_VALUE_{number}={value}")
@@ -114,7 +121,8 @@ def _program(script: str, environment: Mapping[str, str], mark: str) -> bytes:
         f"script={shlex.quote(script)}",
         f"variables=({' '.join(map(shlex.quote, pairs))})",
         f"renames={shlex.quote(' '.join(renames))}",
-        f"mark={mark} silence={ssh.SILENCE_SECONDS} output_limit={outputs.MAX_BYTES + 1}",
+        f"mark={mark} lineage={lineage}",
+        f"silence={ssh.SILENCE_SECONDS} output_limit={outputs.MAX_BYTES + 1}",
     ]
     return "\n".join([*settings, _SUPERVISOR]).encode()
 

@@ -1,5 +1,6 @@
 # Runs a script on a host, and ends every process of it. remote.py sends this on standard input,
-# after setting `script`, `mark`, `silence`, `output_limit`, `renames` and the array `variables`.
+# after setting `script`, `mark`, `lineage`, `silence`, `output_limit`, `renames` and the array
+# `variables`. All attempts at one node of a run have the same `lineage`.
 #
 # Standard output is the script's. Standard error ends with the report that `finish` writes.
 
@@ -61,11 +62,28 @@ finish() {
     exit 0
 }
 
+# An attempt that was cut off runs until its supervisor notices, which can be after the retry came.
+end_earlier_attempts() {
+    local earlier pid
+    for earlier in "$1".*; do
+        [ -O "$earlier" ] && read -r pid <"$earlier/supervisor" || continue
+        if [ -e /proc/self/cwd ]; then
+            # A folder can outlast its supervisor, whose id is then another process's.
+            [ "/proc/$pid/cwd" -ef "$earlier" ] || continue
+            kill -USR1 "$pid"
+        fi
+        SECONDS=0
+        while [ -d "$earlier" ] && kill -0 "$pid" && ((SECONDS < silence + 5)); do sleep 0.1; done
+    done 2>/dev/null
+}
+
 supervise() {
     set +euf
-    folder=$(mktemp -d "${TMPDIR:-/tmp}/headrace.XXXXXXXX") || exit
-    if ! { mkdir "$folder/work" && cd "$folder/work" && : >../outputs &&
-        printf %s "$script" >../script.sh; }; then
+    folder=${TMPDIR:-/tmp}/headrace.$lineage
+    end_earlier_attempts "$folder"
+    folder=$(mktemp -d "$folder.XXXXXXXX") || exit
+    if ! { cd "$folder" && mkdir work && : >outputs && echo $$ >supervisor &&
+        printf %s "$script" >script.sh; }; then
         rm -rf "$folder"
         exit 1
     fi
@@ -75,6 +93,7 @@ supervise() {
 
     set -m # a process group for the script, so that its `kill 0` spares this shell
     (
+        cd work || exit
         set -- "$BASH" "$folder/script.sh"
         [ -z "$renames" ] || set -- env -S "$renames" "$@"
         export "HEADRACE_MARK=$mark" "HEADRACE_OUTPUT=$folder/outputs" "${variables[@]}"

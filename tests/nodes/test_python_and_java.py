@@ -18,6 +18,7 @@ from jobs.context import NodeContext
 from nodes.java.node import Java, JavaConfig
 from nodes.python.node import Python
 from nodes.scripting.config import ScriptConfig
+from nodes.shell.node import Shell, ShellConfig
 from tests.support.grants import afresh, done
 from tests.support.scripts import AWKWARD, Log, job_of, printed
 
@@ -141,6 +142,40 @@ def test_java_source_and_jar_get_exact_values(actor, tmp_path):
     for name, cause in ("library.jar", "no Main-Class"), ("text.jar", "not a JAR"):
         with pytest.raises(HeadraceError, match=cause):
             run(Java(), JavaConfig(jar=name), actor)
+
+
+SAVED_ELSEWHERE = [
+    (Shell(), ShellConfig, 'day="销量"\necho "$day|$v"\n'),
+    (Python(), ScriptConfig, '# coding: gbk\nprint("销\\\n量|${v}")\n'),
+    pytest.param(
+        Java(),
+        JavaConfig,
+        'public class M { // "\npublic static void main(String[] a) {\n'
+        'System.out.println("销量|${v}"); } }',
+        marks=pytest.mark.slow,
+    ),
+]
+
+
+@pytest.mark.parametrize(("node", "config_class", "script"), SAVED_ELSEWHERE)
+def test_an_editors_mark_line_ends_and_encoding_change_nothing(actor, node, config_class, script):
+    for end in "\r\n", "\r":
+        config = config_class(script="\ufeff" + script.replace("\n", end))
+        assert run(node, config, actor, v="a 'b'")[1][0] == "销量|a 'b'"
+
+
+def test_a_resource_file_can_be_run_and_its_windows_line_ends_are_pointed_out(actor):
+    create_file(actor, FileSpec(name="tool.sh"), io.BytesIO(b"echo $TZ\r\n"))
+    _, log = run(Shell(), ShellConfig(script="./tool.sh", resource="tool.sh"), actor, TZ="UTC-3")
+    assert log[0].startswith("tool.sh has Windows line ends")
+    assert log[1] == "UTC-3"
+
+
+def test_a_failure_says_where_it_is_and_what_to_do(actor):
+    with pytest.raises(HeadraceError, match=r"Line 2: .* said: script\.sh: line 2: nope: command"):
+        run(Shell(), ShellConfig(script="true\nnope"), actor)
+    with pytest.raises(HeadraceError, match=r"Line 2: .*'nope'\. An administrator can add"):
+        run(Python(), ScriptConfig(script="pass\nimport nope"), actor)
 
 
 def test_a_missing_java_says_what_to_install(actor, monkeypatch, tmp_path):

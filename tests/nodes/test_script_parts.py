@@ -54,6 +54,22 @@ def test_outside_a_string_only_a_number_or_a_word_is_written(substitute):
             substitute("x\nf(${a})", a=value)
 
 
+@given(st.integers(-99, 99), st.integers(0, 4))
+def test_a_number_in_code_is_that_number(number, width):
+    source = "[${n}, ${n} ** 2, 1-${n}, int('${n}')]"
+    assert eval(in_python(source, n=f"{number:0{width}}")) == [
+        number,
+        number**2,
+        1 - number,
+        number,
+    ]
+
+
+def test_zeros_are_kept_only_where_they_make_no_octal_number():
+    source = "f(${m}, 5-${n}, month_${m}, 1.${m}, ${m}${m})"
+    assert in_java(source, m="010", n="-1") == "f(10, 5-(-1), month_010, 1.010, 010010)"
+
+
 def test_the_braces_of_an_f_string_hold_code():
     assert eval(in_python('f"{${n} + 1:>${n}}"', n="3")) == "  4"
     with pytest.raises(Refused):
