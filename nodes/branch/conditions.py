@@ -196,6 +196,8 @@ def _truth(value: _Value) -> bool:
 def _compare(left: _Value, sign: str, right: _Value) -> bool:
     """Quotes ask for a comparison of texts, unless the other side is written as a number."""
     written = {left.written_as, right.written_as}
+    if "truth" in written and sign in ("==", "!="):  # Python prints True
+        return _COMPARISONS[sign](left.text.lower(), right.text.lower())
     first, second = _number(left.text), _number(right.text)
     if ("text" in written and "number" not in written) or (first is None and second is None):
         return _COMPARISONS[sign](left.text, right.text)

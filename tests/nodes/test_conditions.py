@@ -25,6 +25,8 @@ VALUES = {"n": "9", "day": "2026-03-01", "code": "007", "ok": "True", "订单类
         ("'on #{day}' == 'on 2026-03-01'", True),
         ("#{订单类型} == '对公'", True),
         ("#{ok}", True),
+        ("#{ok} == true && #{ok} != FALSE", True),
+        ("#{ok} == 'true'", False),
         ("！#{ok} OR not (1 ！= 1)", True),
         ("true || false && false", True),
         ("(true Or false) AND false", False),
