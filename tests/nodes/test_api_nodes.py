@@ -4,6 +4,10 @@ import json
 from datetime import datetime
 from decimal import Decimal
 
+import psutil
+import pytest
+
+from jobs.models import Attempt
 from tests.support import wait_until
 from tests.support.apis import Answer
 
@@ -140,6 +144,27 @@ def test_a_failed_or_stopped_load_leaves_the_table_as_it_was(
     server.answer = lambda _: {"data": []}
     run_job("load")
     assert warehouse_sql("select * from {stg}.orders") == []
+
+
+@pytest.mark.slow
+def test_a_worker_killed_midway_loses_and_doubles_nothing(
+    serve_api, apply_yaml, start_job, finish, warehouse_sql
+):
+    def answer(request):
+        start = int(request.query["offset"])
+        if len(server.requests) == 4:
+            server.released.wait()
+        return {"data": [{"id": n} for n in range(start, min(start + 20_000, 70_000))]}
+
+    server = serve_api(answer)
+    apply_yaml(document(server, source={"paging": {"type": "offset"}}, mode="append"))
+    run = start_job("load")
+    wait_until(lambda: len(server.requests) == 4)
+    psutil.Process(Attempt.objects.get(node__run=run["id"]).pid).kill()
+    pull = nodes_of(finish(run))["pull"]
+    assert [attempt["state"] for attempt in pull["attempts"]] == ["lost", "succeeded"]
+    counts = warehouse_sql("select count(*), count(distinct id) from {stg}.orders")
+    assert counts == [(70_000, 70_000)]
 
 
 def test_configs_that_could_not_run_are_refused_without_a_call(api, serve_api):

@@ -35,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(OSError):
             super().handle()
 
     def respond(self):
@@ -64,11 +64,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, tls=None):
     """`answer(request)` gives an `Answer` or its body. It may wait for the server's `released`."""
     with ThreadingHTTPServer((LOOPBACK, 0), Handler) as server:
         server.answer, server.requests, server.released = answer, [], threading.Event()
-        server.url = f"http://{LOOPBACK}:{server.server_port}"
+        server.url = f"{'https' if tls else 'http'}://{LOOPBACK}:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
@@ -80,4 +82,4 @@ def serving(answer):
 @pytest.fixture
 def serve_api():
     with ExitStack() as servers:
-        yield lambda answer: servers.enter_context(serving(answer))
+        yield lambda answer, tls=None: servers.enter_context(serving(answer, tls))

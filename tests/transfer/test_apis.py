@@ -21,6 +21,7 @@ from headrace.transfer.apis.reader import ApiReader
 from headrace.transfer.apis.specs import Api
 from headrace.transfer.apis.values import as_json, finder, read_json
 from tests.support.apis import Answer
+from tests.support.receivers import self_signed
 
 RECORDS = [{"id": number} for number in range(7)]
 AWKWARD = 'it\'s "$(id)" \\ a&b=c/../ #{secret} 数据\nnext'
@@ -116,6 +117,78 @@ def test_paging_that_never_ends_or_stops_short_fails(serve_api, paging, page, ca
         read(server, paging=paging)
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        '</?at=a;b==,c>; rel="next"',
+        '</>; title="x=1, <y>; rel=next"; rel=first,</?at=a;b==,c>; title="a=b"; REL=Next',
+        '</>; rel=prev, </?at=a;b==,c> ; rel = "last next"',
+    ],
+)
+def test_the_next_link_is_followed_whole_however_it_is_written(serve_api, link):
+    first = Answer(three_from(0), headers={"Link": link})
+    server = serve_api(lambda it: three_from(3) if it.query == {"at": "a;b==,c"} else first)
+    assert read(server, paging={"type": "link"}) == RECORDS[:6]
+
+
+def test_what_is_no_record_never_becomes_a_row_of_nulls(serve_api):
+    def ending_with(data):
+        return serve_api(lambda it: {"data": data} if it.query else three_from(0, next="a"))
+
+    settings = {"paging": CURSOR, "fields": {"id": {"path": "$.id"}}}
+    assert read(ending_with({}), records="$.data", **settings) == RECORDS[:3]
+    for data in {"id": 3}, [None]:
+        with pytest.raises(Refused, match="Record 1 of page 2 is not an object"):
+            read(ending_with(data), **settings)
+
+
+def test_a_total_that_changes_between_pages_is_pointed_out(serve_api):
+    def answer(request):
+        start = int(request.query["offset"])
+        return three_from(start + 1, n=6) if start else three_from(0, n=7)
+
+    warnings = []
+    read(serve_api(answer), paging={"type": "offset", "total": "$.n"}, warned=warnings.append)
+    assert "total went from 7 to 6" in str(warnings[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "declared"),
+    [
+        ("茅台", "gbk", "GBK"),  # these bytes are valid UTF-8 too
+        ("喆", "gbk", "gb2312"),
+        ("é", "latin-1", "ISO-8859-1"),
+        ("数据", "utf-8", "ISO-8859-1"),
+        ("数据", "utf-8-sig", "GBK"),
+        ("数据", "utf-16", "utf-8"),
+    ],
+)
+def test_text_is_read_in_the_replys_encoding(serve_api, text, written, declared):
+    headers = {"Content-Type": f"application/json; charset={declared}"}
+    answer = Answer(f'{{"data": ["{text}"]}}'.encode(written), headers=headers)
+    assert read(serve_api(lambda _: answer)) == [text]
+
+
+def test_https_needs_a_certificate_that_is_trusted_and_names_the_server(
+    serve_api, monkeypatch, tmp_path
+):
+    def served_as(host):
+        tls, certificate = self_signed(tmp_path, host)
+        return serve_api(by_link, tls), str(certificate)
+
+    settings = {"paging": {"type": "link"}, "auth": "bearer", "secret": "hunter2", "retries": 0}
+    server, certificate = served_as(None)
+    with pytest.raises(Refused, match="is not trusted"):
+        read(server, **settings)
+    assert server.requests == []
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    assert read(server, **settings) == RECORDS
+
+    server, _ = served_as("elsewhere.example")
+    with pytest.raises(Refused, match=r"is not trusted.*mismatch"):
+        read(server, **settings)
+
+
 def test_an_empty_first_cursor_is_sent(serve_api):
     server = serve_api(lambda it: by_cursor(it) if "cursor" in it.query else three_from(0))
     assert read(server, query={"cursor": ""}, paging=CURSOR) == RECORDS
@@ -152,6 +225,9 @@ def test_records_are_found_by_their_path(serve_api, path, body, records):
     ("answer", "cause"),
     [
         (Answer(b"<html>Sign in"), "not JSON. It begins: <html>Sign in"),
+        (Answer(b'{"data": [1,\n]}'), "not JSON from line 2, column 1"),
+        (Answer('{"data": ["数据"]}'.encode("gbk")), "not JSON in UTF-8"),
+        (Answer(b"", 403), r"HTTP 403\.$"),
         (Answer(b"[" * 100_000), "not JSON"),
         (Answer({"items": []}), r"no records at \$.data"),
         (Answer(b"bad key hunter2", 401), r"HTTP 401: bad key \*\*\*"),

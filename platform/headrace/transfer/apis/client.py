@@ -11,6 +11,7 @@ from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from http import HTTPStatus
+from json import JSONDecodeError, detect_encoding
 from typing import Any
 from urllib.parse import quote, quote_plus, urljoin
 
@@ -60,15 +61,39 @@ class Reply:
 
     @cached_property
     def data(self) -> Any:
-        with suppress(ValueError):
-            return read_json(self.content)
-        # JSON is UTF-8, but older services answer in the encoding that they declare.
-        with suppress(ValueError, LookupError):
-            declared = EmailMessage()
-            declared["Content-Type"] = self.headers.get("Content-Type", "")
-            return read_json(self.content.decode(declared.get_content_charset("utf-8")))
-        message = Message("The reply is not JSON. It begins: %(start)s", start=self.excerpt)
+        try:
+            return read_json(self._text())
+        except (UnicodeError, LookupError):
+            message = Message(
+                "The reply is not JSON in UTF-8, or in an encoding that its Content-Type names. "
+                "It begins: %(start)s",
+                start=self.excerpt,
+            )
+        except ValueError as error:
+            message = Message("The reply is not JSON. It begins: %(start)s", start=self.excerpt)
+            if isinstance(error, JSONDecodeError) and error.doc[: error.pos].strip():
+                message = Message(
+                    "The reply is not JSON from line %(line)s, column %(column)s. "
+                    "It begins: %(start)s",
+                    line=error.lineno,
+                    column=error.colno,
+                    start=self.excerpt,
+                )
         raise Refused(message)
+
+    def _text(self) -> str:
+        """JSON is UTF-8, but older services answer in the encoding that they declare."""
+        header = EmailMessage()
+        header["Content-Type"] = self.headers.get("Content-Type", "")
+        declared = header.get_content_charset("utf-8")
+        first, second = detect_encoding(self.content), declared
+        # Other labels are often a server's default. Short GBK text can be valid UTF-8 too.
+        if declared in ("gb2312", "gbk", "gb18030") and first == "utf-8":
+            first, second = "gb18030", first
+        try:
+            return self.content.decode(first, "surrogatepass")
+        except UnicodeError:
+            return self.content.decode(second)
 
     @property
     def excerpt(self) -> str | Message:
@@ -121,12 +146,7 @@ class Client:
             else:
                 if 200 <= reply.status < 300:
                     return reply
-                failure = Message(
-                    "%(server)s answered with HTTP %(status)s: %(start)s",
-                    server=reply.server,
-                    status=reply.status,
-                    start=reply.excerpt,
-                )
+                failure = _refusal_in(reply)
                 passing = reply.status == HTTPStatus.TOO_MANY_REQUESTS or reply.status >= 500
                 if not passing or retried == self._retries:
                     raise Refused(failure)
@@ -220,6 +240,15 @@ class Client:
         with self._lock, suppress(OSError):
             if self._socket:
                 self._socket.shutdown(socket.SHUT_RDWR)
+
+
+def _refusal_in(reply: Reply) -> Message:
+    facts: dict[str, Any] = {"server": reply.server, "status": reply.status}
+    if not reply.content.strip():
+        return Message("%(server)s answered with HTTP %(status)s.", **facts)
+    return Message(
+        "%(server)s answered with HTTP %(status)s: %(start)s", start=reply.excerpt, **facts
+    )
 
 
 def _content_of(response: requests.Response) -> bytes:

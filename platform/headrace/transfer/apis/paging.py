@@ -8,8 +8,6 @@ from itertools import count
 from typing import Any
 from urllib.parse import urljoin
 
-from requests.utils import parse_header_links
-
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.apis.calls import Call, Override
@@ -19,6 +17,8 @@ from headrace.transfer.apis.values import MISSING, as_json, as_text, finder, mat
 from headrace.transfer.connectors.base import Warn
 
 _LAST_WILDCARD = re.compile(r"(\[\*\]|(?<!\.)\.\*)$")
+_LINK = re.compile(r'<([^>]*)>((?:"(?:[^"\\]|\\.)*"|[^"<])*+)')
+_LINK_PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;,]*)')
 _NO = (False, None, "false", "0", "")
 
 
@@ -43,6 +43,25 @@ def records_in(reply: Reply, path: str) -> list[Any]:
     return records
 
 
+def _records_of(api: Api, reply: Reply, page: int) -> list[Any]:
+    """What has no fields would become a row of NULLs, and may stand for records that are lost."""
+    records = records_in(reply, api.records)
+    if page > 1 and records == [{}]:
+        return []
+    if api.fields and all(one.path != "$" for one in api.fields.values()):
+        for number, record in enumerate(records, 1):
+            if not isinstance(record, dict | list):
+                message = Message(
+                    "Record %(number)s of page %(page)s is not an object. Check the path to the "
+                    "records, %(path)s.",
+                    number=number,
+                    page=page,
+                    path=api.records,
+                )
+                raise Refused(message)
+    return records
+
+
 def _no_records(reply: Reply, path: str) -> list[Any]:
     message = Message(
         "The reply has no records at %(path)s. It begins: %(start)s", path=path, start=reply.excerpt
@@ -58,13 +77,13 @@ def pages(
 ) -> Iterator[Page]:
     if api.paging is None:
         reply = send(call_with(()))
-        yield Page(reply, records_in(reply, api.records))
+        yield Page(reply, _records_of(api, reply, 1))
         return
     walk = _Walk(api.paging, call_with, warn)
     call, before = walk.first(), None
     for number in count(1):
         reply = send(call)
-        records = records_in(reply, api.records)
+        records = _records_of(api, reply, number)
         if records and records == before:
             message = Message(
                 "Page %(number)s repeats the page before it. Check the paging parameter's name.",
@@ -105,11 +124,22 @@ class _Walk:
     def count(self, reply: Reply, records: list[Any]) -> None:
         self._read += len(records)
         if path := self._paging.total:
-            # Some APIs state it on the first page only.
+            before = self.total
+            # Some APIs state it on the first page only, or as 0 on a page past the end.
             with suppress(ValueError, TypeError):
-                self.total = int(as_text(finder(path)(reply.data)))
+                self.total = (
+                    int(as_text(finder(path)(reply.data)).removesuffix(".0")) or before or 0
+                )
             if self.total is None:
                 raise nothing_at(path, reply)
+            if before not in (None, self.total) and self._paging.type in ("page", "offset"):
+                message = Message(
+                    "The API's total went from %(before)s to %(total)s between two pages. Records "
+                    "may have moved to another page, and so be missed or read twice.",
+                    before=before,
+                    total=self.total,
+                )
+                self._warn(message)
 
     def after(self, call: Call, reply: Reply, records: list[Any], number: int) -> Call | None:
         paging = self._paging
@@ -162,10 +192,12 @@ class _Walk:
         return self._at(cursor)
 
     def _by_link(self, call: Call, reply: Reply) -> Call | None:
-        for link in parse_header_links(reply.headers.get("Link", "")):
-            if "next" in link.get("rel", "").lower().split():
+        # The parser in requests cuts an address at a semicolon, and can lose `rel` without a word.
+        for address, parameters in _LINK.findall(reply.headers.get("Link", "")):
+            relation = dict(_LINK_PARAMETER.findall(parameters.lower())).get("rel", "")
+            if "next" in relation.strip("\"' ").split():
                 with suppress(ValueError):
-                    url = urljoin(reply.url, link["url"])
+                    url = urljoin(reply.url, address.strip())
                     if origin_of(url) == origin_of(call.url):
                         self._require_new(url)
                         return replace(call, url=url)
