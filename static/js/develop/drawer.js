@@ -322,7 +322,7 @@ export class Drawer {
       this.#showTrialRunning(false);
       if (hasResults(node)) panel.open("outputs");
       else if (node.rejected) panel.open("rejections");
-      const message = gettext("The trial failed here. The reason is shown below.");
+      const message = gettext("It failed here. The reason is shown below.");
       if (node.error_line) this.#editor?.showProblems([{ place: "", line: node.error_line, message }]);
     });
     if (this.#listening.signal.aborted) this.#endTrial();

@@ -1,6 +1,6 @@
 // The dialog that creates or edits an API source. It resolves to the saved source, or null.
 
-import { api } from "../ui/api.js";
+import { api, ApiError } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { button, element, notice, useStylesheet } from "../ui/dom.js";
 import { field, showError, showProblems } from "../ui/forms.js";
@@ -42,10 +42,13 @@ export async function apiSourceDialog(source = null) {
     outlet.replaceChildren();
     try {
       outlet.replaceChildren(notice("success", await work()));
-      outlet.scrollIntoView({ block: "nearest" });
     } catch (error) {
-      showError(form, error);
+      if (!(error instanceof ApiError) || error.problems.some(({ place }) => place)) return showError(form, error);
+      // Beside the button: the form is long, and its top is out of sight.
+      outlet.replaceChildren(notice("danger", error.problems[0]?.message ?? error.detail));
+      if (outlet === proposed) sampling.querySelector("details").open = true;
     }
+    outlet.scrollIntoView({ block: "nearest" });
   }
 
   async function propose() {

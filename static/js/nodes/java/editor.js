@@ -24,7 +24,8 @@ export async function mount(container, options) {
       { value: "source", label: gettext("Source code") },
       { value: "jar", label: gettext("Runnable JAR") },
     ],
-    value: config?.jar ? "jar" : "source",
+    // A restored version brings a source, and must come into sight.
+    value: config?.jar && !config.script?.trim() ? "jar" : "source",
     disabled: readOnly,
     onchange() {
       showKind();

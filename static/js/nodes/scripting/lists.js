@@ -48,9 +48,13 @@ export function startParameters({ params, ...form }) {
   function read() {
     const filled = [...rows].filter((boxes) => boxes.some((box) => box.value));
     for (const [name, value] of filled) value.dataset.place = `params.${name.value.trim()}`;
-    return Object.fromEntries(filled.map(([name, value]) => [name.value.trim(), value.read()]));
+    const params = Object.fromEntries(filled.map(([name, value]) => [name.value.trim(), value.read()]));
+    repeated.hidden = Object.keys(params).length === filled.length;
+    return params;
   }
 
+  const repeated = element("div", { class: "text-danger small mb-2", role: "alert", hidden: true }, gettext("A name is used twice. Only its last value is kept."));
+  root.firstChild.after(repeated);
   return { root, read };
 }
 
