@@ -40,6 +40,13 @@ class Cancellation:
         if self.requested:
             raise Cancelled
 
+    def sleep(self, seconds: float) -> None:
+        """Wait, unless a stop request comes first."""
+        stopped = threading.Event()
+        with self.interrupting(stopped.set):
+            stopped.wait(seconds)
+        self.check()
+
     @contextmanager
     def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """While the block runs, a stop request calls `interrupt` from another thread."""

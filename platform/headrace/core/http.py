@@ -27,9 +27,10 @@ class Guard(Protocol):
 class GuardedAdapter(HTTPAdapter):
     """Used without a session, which would add the machine's .netrc and look at redirects."""
 
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: Guard, verify: bool | str = True) -> None:
         super().__init__()
         self._guard = guard
+        self._verify = (os.environ.get("SSL_CERT_FILE") or True) if verify is True else verify
 
     def exchange(
         self, request: requests.Request, timeout: float, proxies: dict[str, str]
@@ -38,8 +39,9 @@ class GuardedAdapter(HTTPAdapter):
         if select_proxy(prepared.url or "", proxies):
             # The proxy is the installation's own choice. The user's is what lies behind it.
             self._guard.check(*host_and_port(prepared.url or ""))
-        verify = os.environ.get("SSL_CERT_FILE") or True
-        return self.send(prepared, stream=True, timeout=timeout, verify=verify, proxies=proxies)
+        return self.send(
+            prepared, stream=True, timeout=timeout, verify=self._verify, proxies=proxies
+        )
 
     def get_connection_with_tls_context(
         self, request: Any, verify: Any, proxies: Any = None, cert: Any = None
@@ -69,6 +71,11 @@ def proxies_for(url: str) -> dict[str, str]:
 def host_and_port(url: str) -> tuple[str, int]:
     parts = urlsplit(url)
     return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def server_of(url: str) -> str:
+    host, port = host_and_port(url)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _is_local(url: str) -> bool:

@@ -1,11 +1,9 @@
 """Sending calls: under the deny list, within a deadline, and again when the server asks for it."""
 
 import re
-import socket
-import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
@@ -16,17 +14,17 @@ from typing import Any
 from urllib.parse import quote, quote_plus, urljoin
 
 import requests
-import urllib3
 
 from headrace.core import http
 from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused
+from headrace.core.http_line import HttpLine, Unreachable
 from headrace.core.messages import Message, storable
 from headrace.core.network import DenyList
 from headrace.transfer.apis.calls import Call
 from headrace.transfer.apis.specs import origin_of
 from headrace.transfer.apis.values import as_json, read_json
-from headrace.transfer.connectors.base import CONNECT_SECONDS, Warn
+from headrace.transfer.connectors.base import Warn
 
 LARGEST_REPLY_MB = 32
 LONGEST_WAIT_SECONDS = 300
@@ -34,10 +32,6 @@ MOST_REDIRECTS = 5
 _EXCERPT_CHARACTERS = 200
 _LONGEST_BACKOFF_SECONDS = 30
 _REDIRECTS = (301, 302, 303, 307, 308)
-
-
-class Unreachable(Refused):
-    """No whole reply came."""
 
 
 def masked(text: str, secrets: Sequence[str]) -> str:
@@ -57,7 +51,7 @@ class Reply:
 
     @property
     def server(self) -> str:
-        return server_of(self.url)
+        return http.server_of(self.url)
 
     @cached_property
     def data(self) -> Any:
@@ -104,11 +98,6 @@ class Reply:
         return storable(text.strip()) or Message("(nothing)")
 
 
-def server_of(url: str) -> str:
-    _, host, port = origin_of(url)
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
 class Client:
     """Holds one connection at a time, and keeps it open from call to call."""
 
@@ -122,14 +111,9 @@ class Client:
         retries: int,
         secrets: Sequence[str] = (),
     ) -> None:
-        self._deny_list, self._cancellation, self._warn = deny_list, cancellation, warn
-        self._timeout, self._retries, self._secrets = timeout, retries, secrets
-        self._adapter = http.GuardedAdapter(self)
-        self._origin: object = None
-        self._proxies: dict[str, str] = {}
-        self._socket: socket.socket | None = None
-        self._lock = threading.Lock()
-        self._cut_off = threading.Event()
+        self._cancellation, self._warn = cancellation, warn
+        self._retries, self._secrets = retries, secrets
+        self._line = HttpLine(deny_list, cancellation, timeout)
 
     def send(self, call: Call) -> Reply:
         """A reply of success, or `Refused` with the cause."""
@@ -155,20 +139,7 @@ class Client:
             retried += 1
 
     def close(self) -> None:
-        self._adapter.close()
-        self._hold(None)
-
-    def connect(self, host: str, port: int) -> socket.socket:
-        return self.watch(self._deny_list.connect(host, port, min(self._timeout, CONNECT_SECONDS)))
-
-    def check(self, host: str, port: int) -> None:
-        self._deny_list.check(host, port)
-
-    def watch(self, connected: socket.socket) -> socket.socket:
-        self._hold(connected.dup())  # TLS takes the original over
-        if self._cut_off.is_set():
-            self._cut()
-        return connected
+        self._line.close()
 
     def _pause(self, seconds: float, failure: Message) -> None:
         values = {"failure": failure, "seconds": f"{seconds:.0f}"}
@@ -177,10 +148,7 @@ class Client:
                 Message("The server asks for too long a wait, %(seconds)s s. %(failure)s", **values)
             )
         self._warn(Message("Asking again in %(seconds)s s. %(failure)s", **values))
-        stopped = threading.Event()
-        with self._cancellation.interrupting(stopped.set):
-            stopped.wait(seconds)
-        self._cancellation.check()
+        self._cancellation.sleep(seconds)
 
     def _follow(self, call: Call) -> Reply:
         for _ in range(MOST_REDIRECTS + 1):
@@ -197,49 +165,11 @@ class Client:
         )
 
     def _exchange(self, call: Call) -> Reply:
-        if self._origin != (origin := origin_of(call.url)):
-            self.close()
-            self._origin, self._proxies = origin, http.proxies_for(call.url)
         headers = {name: value.encode() for name, value in call.headers.items()}
         request = requests.Request(call.method, call.url, headers, data=call.body)
-        try:
-            with (
-                self._deadline(),
-                self._adapter.exchange(request, self._timeout, self._proxies) as response,
-            ):
-                content = _content_of(response)
-                if self._cut_off.is_set():
-                    raise TimeoutError  # a reply without a length just seems to end
-        except (OSError, urllib3.exceptions.HTTPError) as error:
-            self._cancellation.check()
-            failure = http.failure(server_of(call.url), error, late=self._cut_off.is_set())
-            raise Unreachable(failure) from None
+        with self._line.exchange(request) as response:
+            content = _content_of(response)
         return Reply(call.url, response.status_code, response.headers, content, self._secrets)
-
-    @contextmanager
-    def _deadline(self) -> Iterator[None]:
-        """A socket's timeout alone lets a server trickle bytes for ever."""
-        self._cut_off.clear()
-        timer = threading.Timer(self._timeout, self._cut)
-        timer.daemon = True
-        timer.start()
-        try:
-            with self._cancellation.interrupting(self._cut):
-                yield
-        finally:
-            timer.cancel()
-
-    def _hold(self, connected: socket.socket | None) -> None:
-        with self._lock:
-            if self._socket:
-                self._socket.close()
-            self._socket = connected
-
-    def _cut(self) -> None:
-        self._cut_off.set()
-        with self._lock, suppress(OSError):
-            if self._socket:
-                self._socket.shutdown(socket.SHUT_RDWR)
 
 
 def _refusal_in(reply: Reply) -> Message:
