@@ -1,4 +1,8 @@
+import json
+
 import pytest
+
+from tests.support.sshd import unreachable_login
 
 JOB = """\
 headrace: 1
@@ -58,6 +62,14 @@ def test_a_password_comes_from_the_clients_environment(headrace, postgres_source
     exported = headrace("export").stdout
     assert "password_env: SHOP_PASSWORD" in exported
     assert postgres_source.password not in exported
+
+
+def test_a_hosts_secret_comes_from_the_clients_environment_too(headrace, actor):
+    login = unreachable_login()
+    password = login.pop("password")
+    document = json.dumps({"headrace": 1, "hosts": [{"name": "a", "password_env": "SSH", **login}]})
+    headrace("apply", "-", stdin=document, SSH=password)
+    assert actor.space.hosts.get().secrets() == {"password": password}
 
 
 def test_submit_makes_a_revision(headrace, apply_yaml, job_named):

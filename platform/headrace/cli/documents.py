@@ -57,10 +57,10 @@ def _read(name: str) -> str:
 
 
 def _variables_in(text: str) -> dict[str, str]:
-    """The variables that the sources and channels name, and no others."""
+    """The variables that the entries of the document's sections name, and no others."""
     try:
         document: Any = yaml_text.read(text).data
-        entries = [*(document.get("sources") or []), *(document.get("channels") or [])]
+        entries = [entry for one in document.values() if isinstance(one, list) for entry in one]
         names = [entry[key] for entry in entries for key in entry if key.endswith("_env")]
     except (HeadraceError, AttributeError, KeyError, TypeError):
         return {}  # the server will say what is wrong with the document
