@@ -1,5 +1,7 @@
 """API sources through REST and YAML."""
 
+import json
+
 import pytest
 import yaml
 
@@ -43,6 +45,15 @@ def test_a_source_is_applied_browsed_and_exported_without_its_secret(api, apply_
     assert "hunter2" not in exported + str(source)
     assert yaml.safe_load(exported)["sources"][0]["retries"] == 0
     assert {change["action"] for change in apply_yaml(exported)} <= {"unchanged"}
+
+
+def test_a_body_keeps_its_numbers_and_texts_through_yaml(api, apply_yaml, server):
+    body = {"rate": 1.5, "text": "1.5", "more": [{"tiny": 1e-7, "whole": 2.0, "v": "1.10"}]}
+    settings = {"url": server.url, "method": "POST", "body": body}
+    source = api.post("sources/", {"name": "a", "api": settings}).json()
+    apply_yaml(api.get("export/").content.decode().replace("'1.10'", "1.10"))
+    api.post(f"sources/{source['id']}/test/")
+    assert json.loads(server.requests[0].body) == body
 
 
 def test_a_stored_secret_goes_only_where_it_was_meant_to(api, server):

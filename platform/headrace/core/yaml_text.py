@@ -16,6 +16,7 @@ MAX_VALUES = 1_000_000
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+(e[-+][0-9]+)?")
 _MERGE_KEY = "<<"
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _PARAMETER = re.compile(r"\s+#\{")
@@ -23,6 +24,10 @@ _CUT_AT_PARAMETER = Message("YAML takes #{ after a space for a comment. Put this
 _NEEDS_QUOTES = Message("Text is expected here. In YAML, put it in quotes.")
 _LEADING_STAR = Message("YAML takes a leading * for an alias. Put this text in quotes.")
 _FULL_WIDTH_COLON = Message("Write a plain colon and a space after a key, not the full-width ：.")
+
+
+class Unquoted(str):
+    """A decimal number without quotes. It is text, except where a place takes either."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +122,8 @@ class _Reader:
         end = event.end_mark
         if _PARAMETER.match("".join(self._source[end.line : end.line + 1]), end.column):
             raise Refused(_CUT_AT_PARAMETER, at=place, line=end.line + 1)
+        if _DECIMAL.fullmatch(text):
+            return Unquoted(text)
         return int(text) if _WHOLE_NUMBER.fullmatch(text) else _WORDS.get(text.lower(), text)
 
     def _mapping(self, place: Place) -> dict[str, Any]:
@@ -208,5 +215,6 @@ def _represent_list(dumper: _Dumper, items: list[Any] | tuple[Any, ...]) -> yaml
 
 
 _Dumper.add_representer(str, _represent_text)
+_Dumper.add_representer(Unquoted, lambda dumper, text: _represent_text(dumper, str(text)))
 _Dumper.add_representer(list, _represent_list)
 _Dumper.add_representer(tuple, _represent_list)

@@ -15,6 +15,7 @@ from pydantic import (
 
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid, Name, Spec
+from headrace.core.yaml_text import Unquoted
 from headrace.transfer.apis.values import JsonPath, as_json
 
 KIND = "api"
@@ -98,6 +99,17 @@ def _body(body: dict[str, Any]) -> dict[str, Any]:
     return body
 
 
+def _with_numbers(value: Any) -> Any:
+    """YAML's `1.5` is a number here. `1.10` would be sent as 1.1, and so stays text."""
+    if isinstance(value, dict):
+        return {key: _with_numbers(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_numbers, value))
+    if isinstance(value, Unquoted) and repr(float(value)) == value.replace(".0e", "e"):
+        return float(value)
+    return value
+
+
 def _holds_huge_number(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(_holds_huge_number, value.values() if isinstance(value, dict) else value))
@@ -153,7 +165,9 @@ class Api(Spec):
         Field(max_length=50),
         AfterValidator(_headers),
     ] = {}
-    body: Annotated[dict[Name, JsonValue], AfterValidator(_body)] = {}
+    body: Annotated[
+        dict[Name, JsonValue], BeforeValidator(_with_numbers), AfterValidator(_body)
+    ] = {}
     body_format: Literal["json", "form"] = "json"
     auth: Literal["none", "basic", "bearer"] = "none"
     user: Annotated[str, StringConstraints(max_length=255)] = ""
