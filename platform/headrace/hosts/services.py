@@ -1,14 +1,12 @@
 """What can be done with the hosts of a space."""
 
 import copy
-import difflib
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.http import Http404
+from django.db.models import Q
 
 from headrace.core.cancellation import Cancellation
-from headrace.core.errors import Conflict, Refused
+from headrace.core.errors import Conflict
 from headrace.core.messages import Message
 from headrace.hosts import ssh
 from headrace.hosts.logins import set_login
@@ -16,6 +14,7 @@ from headrace.hosts.models import Host
 from headrace.hosts.specs import HostChanges, HostLogin, HostSpec
 from headrace.spaces import permissions, registry
 from headrace.spaces.access import Action, Actor
+from headrace.spaces.catalogues import Catalogue
 from headrace.spaces.models import Right
 from headrace.spaces.uniqueness import unique
 
@@ -29,26 +28,19 @@ KIND = permissions.Kind(
     rights=[Right.USE],
     objects=lambda space: space.hosts.all(),
 )
-
-
-def visible_hosts(actor: Actor) -> QuerySet[Host]:
-    hosts = actor.space.hosts.select_related("space")
-    if permissions.restricts(actor, RESOURCE_KIND):
-        return hosts.filter(name__in=permissions.granted(actor, RESOURCE_KIND))
-    return hosts
-
-
-def host_where(actor: Actor, **lookup: object) -> Host | None:
-    """One that is closed to the actor is refused as such, rather than not found."""
-    if host := actor.space.hosts.filter(**lookup).first():
-        permissions.require(actor, RESOURCE_KIND, host.name)
-    return host
-
-
-def host_or_404(actor: Actor, pk: object) -> Host:
-    if host := host_where(actor, pk=pk):
-        return host
-    raise Http404
+_CATALOGUE = Catalogue(
+    Host,
+    KIND,
+    lambda name: Message("There is no host %(name)s.", name=name),
+    lambda name, close: Message(
+        "There is no host %(name)s. Did you mean %(close)s?", name=name, close=close
+    ),
+)
+visible_hosts = _CATALOGUE.visible
+host_where = _CATALOGUE.where
+host_or_404 = _CATALOGUE.or_404
+find_host = _CATALOGUE.find
+_locked = _CATALOGUE.locked
 
 
 def search_hosts(actor: Actor, words: str, limit: int) -> list[registry.Link]:
@@ -57,17 +49,6 @@ def search_hosts(actor: Actor, words: str, limit: int) -> list[registry.Link]:
         registry.Link(RESOURCE_KIND, host.name, host.get_absolute_url(), host.endpoint)
         for host in found[:limit]
     ]
-
-
-def find_host(actor: Actor, name: str) -> Host:
-    if host := host_where(actor, name=name):
-        return host
-    known = visible_hosts(actor).values_list("name", flat=True)
-    if close := difflib.get_close_matches(name, known, n=1):
-        raise Refused(
-            Message("There is no host %(name)s. Did you mean %(close)s?", name=name, close=close[0])
-        )
-    raise Refused(_missing(name))
 
 
 @transaction.atomic
@@ -119,17 +100,6 @@ def try_login(actor: Actor, spec: HostLogin, host: Host | None = None) -> dict[s
     with ssh.logged_in(tried, Cancellation()) as transport:
         version = transport.remote_version.split("-", 2)[-1]
     return {"version": version, "host_key": tried.host_key, "fingerprint": tried.fingerprint}
-
-
-def _missing(name: str) -> Message:
-    return Message("There is no host %(name)s.", name=name)
-
-
-def _locked(host: Host) -> Host:
-    # Read afresh: an edit made meanwhile must not leave its secret with this one's address.
-    if current := Host.objects.select_for_update().filter(pk=host.pk).first():
-        return current
-    raise Conflict(_missing(host.name))
 
 
 def _names_of_users(host: Host) -> str:

@@ -1,11 +1,9 @@
 """What can be done with the sources of a space."""
 
 import copy
-import difflib
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.http import Http404
+from django.db.models import Q
 
 from headrace.core.errors import Conflict, Forbidden, Refused
 from headrace.core.messages import Message
@@ -14,6 +12,7 @@ from headrace.sources.models import Source
 from headrace.sources.specs import LIMITS, ConnectionSpec, SampleSpec, SourceChanges, SourceSpec
 from headrace.spaces import permissions, registry
 from headrace.spaces.access import Action, Actor
+from headrace.spaces.catalogues import Catalogue
 from headrace.spaces.models import Resource, Right
 from headrace.spaces.uniqueness import unique
 from headrace.transfer.apis import samples
@@ -32,26 +31,19 @@ KIND = permissions.Kind(
     rights=[Right.USE],
     objects=lambda space: space.sources.all(),
 )
-
-
-def visible_sources(actor: Actor) -> QuerySet[Source]:
-    sources = actor.space.sources.select_related("space")
-    if permissions.restricts(actor, RESOURCE_KIND):
-        return sources.filter(name__in=permissions.granted(actor, RESOURCE_KIND))
-    return sources
-
-
-def source_where(actor: Actor, **lookup: object) -> Source | None:
-    """One that is closed to the actor is refused as such, rather than not found."""
-    if source := actor.space.sources.filter(**lookup).first():
-        permissions.require(actor, RESOURCE_KIND, source.name)
-    return source
-
-
-def source_or_404(actor: Actor, pk: object) -> Source:
-    if source := source_where(actor, pk=pk):
-        return source
-    raise Http404
+_CATALOGUE = Catalogue(
+    Source,
+    KIND,
+    lambda name: Message("There is no source %(name)s.", name=name),
+    lambda name, close: Message(
+        "There is no source %(name)s. Did you mean %(close)s?", name=name, close=close
+    ),
+)
+visible_sources = _CATALOGUE.visible
+source_where = _CATALOGUE.where
+source_or_404 = _CATALOGUE.or_404
+find_source = _CATALOGUE.find
+_locked = _CATALOGUE.locked
 
 
 def search_sources(actor: Actor, words: str, limit: int) -> list[registry.Link]:
@@ -62,19 +54,6 @@ def search_sources(actor: Actor, words: str, limit: int) -> list[registry.Link]:
         registry.Link(RESOURCE_KIND, source.name, source.get_absolute_url(), source.kind_label)
         for source in found[:limit]
     ]
-
-
-def find_source(actor: Actor, name: str) -> Source:
-    if source := source_where(actor, name=name):
-        return source
-    known = visible_sources(actor).values_list("name", flat=True)
-    if close := difflib.get_close_matches(name, known, n=1):
-        raise Refused(
-            Message(
-                "There is no source %(name)s. Did you mean %(close)s?", name=name, close=close[0]
-            )
-        )
-    raise Refused(Message("There is no source %(name)s.", name=name))
 
 
 def find_api(actor: Actor, name: str) -> Source:
@@ -158,13 +137,6 @@ def propose_fields(actor: Actor, spec: SampleSpec) -> dict[str, object]:
         reply = unsaved.reader().first_reply()
     path = samples.records_path(reply.data) if spec.api.records == "$" else spec.api.records
     return {"records": path, "proposals": samples.fields_of(records_in(reply, path))}
-
-
-def _locked(source: Source) -> Source:
-    # Read afresh: an edit made meanwhile must not leave its password with this one's address.
-    if current := Source.objects.select_for_update().filter(pk=source.pk).first():
-        return current
-    raise Conflict(Message("There is no source %(name)s.", name=source.name))
 
 
 def _names_of_users(source: Source) -> str:
