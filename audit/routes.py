@@ -259,6 +259,12 @@ def _previewed_source(call: Call) -> Iterator[Deed]:
     yield Deed(Category.DATA, message, call.name, repeats=True)
 
 
+def _dropped_partition(call: Call) -> Iterator[Deed]:
+    day = call.request.GET["day"]
+    message = Message("Dropped partition %(day)s of table %(name)s", day=day, name=call.name)
+    yield Deed(Category.CHANGE, message, call.name)
+
+
 def _created_space(call: Call) -> Iterator[Deed]:
     yield objects.created(Space.objects.get(key=call.reply["key"]))
 
@@ -320,6 +326,7 @@ DESCRIBED: dict[str, Describer] = {
     "POST contents-apply": _applied,
     "POST query-list": _queried,
     "GET source-preview": _previewed_source,
+    "DELETE table-partitions": _dropped_partition,
     "POST space-list": _created_space,
     "POST member-list": _added_member,
     "PATCH member-detail": _handed_over,

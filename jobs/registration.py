@@ -3,7 +3,9 @@
 from django.db.models.signals import post_delete
 
 from headrace.spaces import permissions, registry, secrets, signals
+from headrace.warehouse.sweep import start_sweep
 from jobs import catalogue, documents, references, rights
+from jobs.engine import tick
 from jobs.models import NodeRun, Queue
 
 registry.sections.extend(documents.SECTIONS)
@@ -16,5 +18,6 @@ permissions.register(rights.JOB)
 post_delete.connect(rights.forget_queue, Queue)
 secrets.register(NodeRun, "encrypted_params")
 secrets.register(NodeRun, "encrypted_inputs")
+tick.duties.append(start_sweep)
 signals.code_replacing.connect(rights.require_to_replace)
 signals.duties_ending.connect(catalogue.hand_over)

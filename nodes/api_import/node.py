@@ -16,11 +16,13 @@ from nodes.http import calling
 from nodes.http.config import CallConfig
 from nodes.table_import import config as table_import
 from nodes.table_import import log_lines
+from nodes.table_import.partition import check_partition
 
 
 class ApiImportConfig(CallConfig):
     target: table_import.TableName
     mode: Literal["overwrite", "append", "upsert"] = "overwrite"
+    partition: table_import.Partition = ""
     max_bad_rows: int = Field(0, ge=0, le=table_import.MAX_BAD_ROWS)
     # {target column: response field}; by name when absent.
     mapping: Annotated[dict[str, str], Field(min_length=1)] | None = None
@@ -44,6 +46,7 @@ class ApiImport(NodeType[ApiImportConfig]):
     def uses(self, config: ApiImportConfig, scope: Scope) -> list[Use]:
         source = calling.source_use(config, scope)
         target = staging_table(config.target)
+        check_partition(config, scope)
         return [source, Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",))]
 
     def check(self, config: ApiImportConfig, scope: Scope) -> None:

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
-from headrace.warehouse import lending
+from headrace.warehouse import lending, partitions
 from jobs.context import NodeContext
 from jobs.models import Attempt
 from jobs.states import State
@@ -27,6 +27,7 @@ def warehouse_variables(config: ScriptConfig, context: NodeContext) -> Iterator[
     with lending.lent_login(context.actor, context.attempt_id, lifetime) as variables:
         context.report.mask(variables["PGPASSWORD"])
         yield variables
+    partitions.settle(context.actor.space.tables.exclude(partition_by=""))
 
 
 def take_back_abandoned_logins() -> None:

@@ -8,6 +8,12 @@ MAX_CONCURRENCY = 15
 MAX_BAD_ROWS = 100_000
 
 TableName = Annotated[str, StringConstraints(min_length=1, max_length=300)]
+# The day that an overwrite replaces. Not stored when blank, so that stored digests hold.
+Partition = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=200),
+    Field(exclude_if=lambda text: not text),
+]
 
 
 class LoadSettings(Protocol):
@@ -17,6 +23,8 @@ class LoadSettings(Protocol):
     def target(self) -> str: ...
     @property
     def mode(self) -> Literal["overwrite", "append", "upsert"]: ...
+    @property
+    def partition(self) -> str: ...
     @property
     def max_bad_rows(self) -> int: ...
     @property
@@ -31,6 +39,7 @@ class TableImportConfig(Spec):
     target: TableName
     filter: Annotated[str, StringConstraints(max_length=20_000)] = ""
     mode: Literal["overwrite", "append", "upsert"] = "overwrite"
+    partition: Partition = ""
     concurrency: int = Field(5, ge=1, le=MAX_CONCURRENCY)
     max_bad_rows: int = Field(0, ge=0, le=MAX_BAD_ROWS)
     # {target column: source field}; by name when absent.

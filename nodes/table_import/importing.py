@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 
 from psycopg import errors, sql
@@ -11,11 +12,13 @@ from headrace.core.messages import Message
 from headrace.transfer.connectors import Reading
 from headrace.transfer.destinations import Destination, appending, unique_keys, upserting
 from headrace.transfer.loading import BadRow, Load, Rules, described
+from headrace.warehouse import partitions
 from headrace.warehouse.results import grid_of
-from headrace.warehouse.sessions import Session
+from headrace.warehouse.sessions import DAY_CONSTRAINT, Session
 from jobs.context import NodeContext, NodeResult, Output, Rejection
 from nodes.table_import import log_lines
 from nodes.table_import.config import LoadSettings
+from nodes.table_import.partition import day_of
 from nodes.table_import.plan import LoadPlan
 
 TRIAL_ROWS = 1000
@@ -40,11 +43,13 @@ class Import:
         self._report = context.report
         self._rows = rows
         self._bad_rows = 0
+        self._day = day_of(config, context.params)
 
     def run(self, *, whole_trial: bool = False) -> NodeResult:
         started = time.monotonic()
         for message, level in log_lines.left_out(self._config, self._plan):
             self._report.log(message, level)
+        self._announce_partition()
         load, outputs = self._try(whole_trial) if self._context.trial else (self._write(), [])
         for message, level in log_lines.closing(load, time.monotonic() - started):
             self._report.log(message, level)
@@ -53,11 +58,12 @@ class Import:
     def _try(self, whole: bool) -> tuple[Load, list[Output]]:
         target, connection = self._plan.target, self._session.connection
         scratch = sql.Identifier(self._session.scratch(target, rows=0), target.name)
+        destination = self._confined(appending(connection, scratch))
         if not whole:
             self._report.log(
                 Message("Trial: at most %(rows)s rows go into a scratch table.", rows=TRIAL_ROWS)
             )
-        load = self._load(appending(connection, scratch), None if whole else TRIAL_ROWS)
+        load = self._load(destination, None if whole else TRIAL_ROWS)
         with connection.cursor("trial") as cursor:
             cursor.execute(sql.SQL("SELECT * FROM {}").format(scratch))
             return load, [Output(str(target), load.written, grid_of(cursor, TRIAL_ROWS))]
@@ -84,16 +90,39 @@ class Import:
         keys = unique_keys(session.connection, target.identifier)
         # The commit syncs a new table to disk. This has the disk start while rows still arrive.
         session.connection.execute("SET LOCAL backend_flush_after = '2MB'")
-        load = self._load(Destination(session.shadow(target), keys))
+        load = self._load(self._confined(Destination(session.shadow(target), keys)))
         # Rough statistics take a fifth of the time. Autovacuum refines them after the commit.
         session.connection.execute("SET LOCAL default_statistics_target = 20")
         try:
-            session.swap(target)
+            session.swap(target, self._day)
         except errors.UniqueViolation:
             # The shadow gets its indexes last, so only now do duplicates show.
             load.reject_duplicates()
-            session.swap(target)
+            session.swap(target, self._day)
         return load
+
+    def _confined(self, twin: Destination) -> Destination:
+        if self._day is None:
+            return twin
+        target = self._plan.target
+        self._session.confine(target, self._day)
+        reason = Message("This row is not of %(day)s, the partition being replaced.", day=self._day)
+        return replace(twin, checks={DAY_CONSTRAINT: (target.partition_by, reason)})
+
+    def _announce_partition(self) -> None:
+        target, log = self._plan.target, self._report.log
+        if self._day is None:
+            if target.partition_by and self._config.mode == "overwrite":
+                log(Message("No partition is named, so all of them are replaced."))
+            return
+        log(Message("Only partition %(day)s is replaced.", day=self._day))
+        if partitions.is_expired(target, self._day):
+            message = Message(
+                "Partition %(day)s is past the retention of %(table)s, and will soon be dropped.",
+                day=self._day,
+                table=target,
+            )
+            log(message, "warning")
 
     def _load(self, destination: Destination, limit: int | None = None) -> Load:
         config, plan, context = self._config, self._plan, self._context

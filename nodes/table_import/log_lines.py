@@ -37,6 +37,8 @@ def left_out(config: LoadSettings, plan: LoadPlan) -> Iterator[Line]:
     fields, columns = {one.field.name for one in plan.pairs}, {one.column for one in plan.pairs}
     if unread := [field.name for field in plan.shape.fields if field.name not in fields]:
         yield Message("Fields that are not imported: %(names)s.", names=", ".join(unread)), "info"
+    if config.partition:
+        columns.add(plan.target.partition_by)
     if unfilled := [column for column in plan.target.columns if column.name not in columns]:
         # Left out of a written mapping, a column is a choice. By name, it may be a surprise.
         level: Level = "info" if config.mapping else "warning"

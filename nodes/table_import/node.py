@@ -14,6 +14,7 @@ from jobs.node_types import NodeType, Scope, Use, register
 from nodes.table_import import log_lines
 from nodes.table_import.config import TableImportConfig
 from nodes.table_import.importing import Import
+from nodes.table_import.partition import check_partition
 from nodes.table_import.plan import Plan, bound_filter, find_ends, make_plan
 
 
@@ -35,6 +36,7 @@ class TableImport(NodeType[TableImportConfig]):
         with inside("target"):
             target = TableName.parse(config.target)
         bound_filter(config, scope.params, dialect_of(source.kind))
+        check_partition(config, scope)
         return [
             Use(sources.RESOURCE_KIND, source.name, place=("source",)),
             Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",)),

@@ -16,6 +16,7 @@ from headrace.warehouse.models import Table
 from headrace.warehouse.sql.parameters import bind_filter
 from headrace.warehouse.tables import find_table
 from nodes.table_import.config import LoadSettings, TableImportConfig
+from nodes.table_import.partition import columns_to_map
 
 
 @dataclass(frozen=True)
@@ -62,5 +63,6 @@ def pairs_for(settings: LoadSettings, shape: TableShape, target: Table) -> list[
         message = Message("An upsert needs a primary key, and %(table)s has none.", table=target)
         raise Refused(message, at="mode")
     mapping = settings.mapping or by_name(shape.fields, target.columns)
+    columns = columns_to_map(settings, target, mapping)
     with inside("mapping"):
-        return paired(shape.fields, target.columns, mapping)
+        return paired(shape.fields, columns, mapping)

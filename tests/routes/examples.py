@@ -7,6 +7,7 @@ from headrace.denylist.models import DenyRule
 from headrace.spaces import members
 from headrace.spaces.models import Grant, Role
 from headrace.warehouse.models import Share
+from headrace.warehouse.owner import as_owner
 from tests.support import PASSWORD
 from tests.support.channels import mail_settings
 from tests.support.grants import done, give, share
@@ -23,7 +24,10 @@ def furnish(actor, bench, apply_yaml, source, smtp):
     for name in ("mail", "spare"):
         done(api.post("channels/", {"name": name, "kind": "email", "settings": mail}))
     done(api.post("sources/", {"name": "shop", "url": source.url_with_password}))
-    apply_yaml("{headrace: 1, tables: [{name: stg.orders, columns: {id: integer}}]}")
+    orders = "{name: stg.orders, columns: {id: integer, day: date}, partition_by: day}"
+    apply_yaml(f"{{headrace: 1, tables: [{orders}]}}")
+    with as_owner() as connection:
+        connection.execute(f"insert into {space.key}_stg.orders values (1, '2026-03-01')")
     give(api, colleague, "source", "shop")
     share(api, actor, partner, "stg.orders")
 

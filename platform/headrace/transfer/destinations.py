@@ -1,11 +1,13 @@
 """Where a load's rows are copied to, and what then puts them in their place."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psycopg
 from psycopg import sql
+
+from headrace.core.messages import Message
 
 UniqueKeys = Mapping[str, Sequence[str]]
 
@@ -17,7 +19,9 @@ _UNIQUE_KEYS = """
     SELECT c.relname, array_agg(a.attname ORDER BY array_position(i.indkey, a.attnum))
     FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
     JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)
-    WHERE i.indrelid = %s::regclass AND i.indisunique AND i.indpred IS NULL AND i.indexprs IS NULL
+    WHERE i.indrelid IN (
+        SELECT %(table)s::regclass UNION SELECT relid FROM pg_partition_tree(%(table)s)
+    ) AND i.indisunique AND i.indpred IS NULL AND i.indexprs IS NULL
     GROUP BY c.relname, i.indisprimary ORDER BY i.indisprimary DESC, c.relname
 """
 
@@ -26,12 +30,14 @@ _UNIQUE_KEYS = """
 class Destination:
     """`settle` runs after each COPY into `table`, and fails or succeeds together with it.
 
-    `unique_keys` gives the columns of each unique index by its name.
+    `unique_keys` gives the columns of each unique index by its name, those of partitions too.
+    `checks` gives the column and the reason for a row that breaks a constraint, by its name.
     """
 
     table: sql.Identifier
     unique_keys: UniqueKeys
     settle: sql.Composed | None = None
+    checks: Mapping[str, tuple[str, Message]] = field(default_factory=dict)
 
 
 def names(columns: Sequence[str]) -> sql.Composed:
@@ -39,7 +45,7 @@ def names(columns: Sequence[str]) -> sql.Composed:
 
 
 def unique_keys(connection: psycopg.Connection[Any], table: sql.Identifier) -> UniqueKeys:
-    return dict(connection.execute(_UNIQUE_KEYS, [table.as_string(connection)]).fetchall())
+    return dict(connection.execute(_UNIQUE_KEYS, {"table": table.as_string(connection)}).fetchall())
 
 
 def appending(connection: psycopg.Connection[Any], table: sql.Identifier) -> Destination:

@@ -124,7 +124,7 @@ class Load:
                 ) numbered (place, nth) WHERE nth > 1 LIMIT {limit}
             )) RETURNING {texts}
         """)
-        for key in self._destination.unique_keys.values():
+        for key in dict.fromkeys(map(tuple, self._destination.unique_keys.values())):
             limit = self._rules.max_bad_rows - self.rejected + 1
             parts = {"table": self._destination.table, "key": names(key), "texts": texts}
             for values in self._connection.execute(statement.format(limit=limit, **parts)):
@@ -181,6 +181,8 @@ class Load:
         facts = error.diag
         if isinstance(error, errors.NotNullViolation):
             return facts.column_name, Message("This column does not allow NULL.")
+        if check := self._destination.checks.get(facts.constraint_name or ""):
+            return check
         if key := self._destination.unique_keys.get(facts.constraint_name or ""):
             if isinstance(error, errors.UniqueViolation):
                 return _duplicate(key)

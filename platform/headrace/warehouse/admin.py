@@ -6,7 +6,16 @@ from headrace.warehouse.models import Share, Table
 
 @admin.register(Table)
 class TableAdmin(ReadOnlyAdmin):
-    list_display = ["name", "layer", "space", "display_name", "model_version", "updated_at"]
+    list_display = [
+        "name",
+        "layer",
+        "space",
+        "display_name",
+        "model_version",
+        "partition_by",
+        "keep_days",
+        "updated_at",
+    ]
     list_filter = ["layer", "space"]
     search_fields = ["name", "display_name"]
 

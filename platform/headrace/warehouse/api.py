@@ -18,7 +18,7 @@ from headrace.sources.serializers import GridSerializer
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.downloads import csv_download
-from headrace.warehouse import contents, likeness, serializers, services, tables
+from headrace.warehouse import contents, likeness, partitions, serializers, services, tables
 from headrace.warehouse.column_types import TYPES
 from headrace.warehouse.models import LAYER_LABELS, Table
 from headrace.warehouse.specs import NewTable, Removal, SourceTableSpec, TableChange
@@ -28,6 +28,10 @@ PREVIEW_ROWS = 100
 
 class PreviewQuery(Spec):
     limit: int = Field(PREVIEW_ROWS, ge=1, le=1000)
+
+
+class PartitionChoice(Spec):
+    day: str = Field(min_length=1, max_length=20, description="As it is listed: 2026-03-01.")
 
 
 class TableFilter(FilterSet):  # type: ignore[misc]
@@ -108,6 +112,21 @@ class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSe
     def count(self, request: Request, **_: Any) -> Response:
         """The exact number of rows."""
         return Response({"rows": contents.count(self.actor, self.get_object())})
+
+    @extend_schema(responses=serializers.PartitionSerializer(many=True))
+    @action(detail=True, filter_backends=[])
+    def partitions(self, request: Request, **_: Any) -> Response:
+        """The days of a partitioned table, the latest first, with their exact numbers of rows."""
+        table = self.get_object()
+        page = partitions.measured(table, self.paginate_queryset(partitions.days_of(table)) or [])
+        return self.get_paginated_response(serializers.PartitionSerializer(page, many=True).data)
+
+    @extend_schema(parameters=[OpenApiParameter("day", required=True)], responses={204: None})
+    @partitions.mapping.delete
+    def drop_partition(self, request: Request, **_: Any) -> Response:
+        """Delete one day's rows for good."""
+        services.drop_partition(self.actor, self.get_object(), self.query(PartitionChoice).day)
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses={(200, "text/csv"): str})
     @action(detail=True)

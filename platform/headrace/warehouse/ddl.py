@@ -27,6 +27,10 @@ _INDEXES = """
     FROM pg_index JOIN pg_class ON oid = indexrelid
     WHERE indrelid = %s::regclass AND indpred IS NULL AND indexprs IS NULL
 """
+_READERS_HELD_UP = """
+    SELECT FROM pg_locks WHERE CASE WHEN granted AND relation = %s::regclass
+        THEN pg_backend_pid() = ANY(pg_blocking_pids(pid)) END
+"""
 
 
 def create(connection: Connection, table: Table) -> None:
@@ -41,13 +45,15 @@ def create(connection: Connection, table: Table) -> None:
     )
     _add_indexes(connection, table, has_key=False, present=())
     _comment(connection, table)
+    if table.partition_by:
+        _repartition(connection, table, table.partition_by)
 
 
 def drop(connection: Connection, table: Table) -> None:
-    _keep_writers_out(connection, table)
+    keep_writers_out(connection, table)
     [(exists,)] = connection.execute("SELECT to_regclass(%s)", [table.identifier.as_string()])
     if exists:
-        _keep_readers_out(connection, table)
+        keep_readers_out(connection, table)
         _run(connection, "DROP TABLE {}", table.identifier)
 
 
@@ -57,7 +63,7 @@ def alter(connection: Connection, old: Table, new: Table, kept: Mapping[str, str
     restructured |= any(before != after for before, after in kept.items())
     if not restructured and _comments(old) == _comments(new):
         return
-    _keep_writers_out(connection, old)
+    keep_writers_out(connection, old)
     if restructured:
         _restructure(connection, old, new, kept)
     _comment(connection, new)
@@ -65,7 +71,7 @@ def alter(connection: Connection, old: Table, new: Table, kept: Mapping[str, str
 
 def _structure(table: Table) -> object:
     columns = [(column.name, column.type, column.nullable) for column in table.columns]
-    return table.qualified_name, columns, table.primary_key, set(table.indexes)
+    return table.qualified_name, columns, table.primary_key, set(table.indexes), table.partition_by
 
 
 def _comments(table: Table) -> list[str]:
@@ -76,7 +82,11 @@ def _restructure(connection: Connection, old: Table, new: Table, kept: Mapping[s
     origins = {kept[column.name]: column for column in old.columns if column.name in kept}
     # Checking the values takes a scan of the table, during which it can still be read.
     retypes = list(_retypes(connection, old, new, origins))
-    _keep_readers_out(connection, old)
+    keep_readers_out(connection, old)
+    # PostgreSQL can change neither a partition column nor which one it is.
+    same_partitions = bool(new.partition_by) and kept.get(old.partition_by) == new.partition_by
+    if old.partition_by and not same_partitions:
+        _repartition(connection, old, None)
     with _refused_at(new, "name"):
         _rename(connection, old, new)
     with _refused_at(new, "columns"):
@@ -95,6 +105,22 @@ def _restructure(connection: Connection, old: Table, new: Table, kept: Mapping[s
         with _refused_at(new, "columns", position, "nullable"):
             _add_or_constrain(connection, new, column, origins.get(column.name))
     _add_indexes(connection, new, has_key, present=renamed)
+    if new.partition_by and not same_partitions:
+        _repartition(connection, new, new.partition_by)
+
+
+def _repartition(connection: Connection, table: Table, column: str | None) -> None:
+    """Copy the rows into a new table, which takes this one's place."""
+    name = table.identifier.as_string()
+    if connection.execute("SELECT headrace.stands_alone(%s)", [name]).fetchone() != (True,):
+        message = Message(
+            "This needs a new copy of %(table)s, which would lose what a database administrator "
+            "has attached to it, such as a view or a trigger.",
+            table=table,
+        )
+        raise Refused(message, at="partition_by")
+    with _refused_at(table, "partition_by"):
+        connection.execute("SELECT headrace.repartition(%s, %s)", [name, column])
 
 
 def _retypes(
@@ -210,22 +236,30 @@ def _comment(connection: Connection, table: Table) -> None:
     connection.execute(sql.SQL("; ").join(statements))
 
 
-def _keep_writers_out(connection: Connection, table: Table) -> None:
-    _run(connection, "SET LOCAL lock_timeout = {}", f"{PATIENCE_SECONDS}s")
+def keep_writers_out(connection: Connection, table: Table, seconds: float | None = None) -> None:
+    _run(connection, "SET LOCAL lock_timeout = {}", f"{seconds or PATIENCE_SECONDS}s")
     try:
         connection.execute("SELECT headrace.lock_name(%s, %s)", [table.schema, table.name])
     except psycopg.errors.LockNotAvailable:
-        message = Message(
+        raise being_written(table) from None
+
+
+def being_written(table: object) -> Conflict:
+    return Conflict(
+        Message(
             "A running job is writing to %(table)s. Try again when it has finished, or stop it.",
             table=table,
         )
-        raise Conflict(message) from None
+    )
 
 
-def _keep_readers_out(connection: Connection, table: Table) -> None:
+def keep_readers_out(connection: Connection, table: Table) -> None:
     """New readers queue behind the request, so it is soon withdrawn and made again."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
+        # Waiting for a reader that waits for us is a deadlock, of which it could be the victim.
+        if connection.execute(_READERS_HELD_UP, [table.identifier.as_string()]).rowcount:
+            break
         try:
             with connection.transaction():
                 _run(

@@ -18,8 +18,10 @@ from headrace.warehouse.specs import (
     ColumnName,
     DisplayName,
     IndexSpec,
+    KeepDays,
     Key,
     ModelVersion,
+    PartitionColumn,
     QualifiedName,
     SourceTableSpec,
     TableChange,
@@ -51,6 +53,9 @@ class TableEntry(Spec):
     )
     primary_key: Key | None = None
     indexes: list[Annotated[IndexSpec, _short_for("columns")]] = Field([], max_length=MAX_INDEXES)
+    partition_by: PartitionColumn | None = None
+    keep_days: KeepDays | None = None
+    keep_month_ends: bool | None = None
 
 
 def apply(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
@@ -86,6 +91,9 @@ def export(actor: Actor) -> list[dict[str, Any]]:
                     else list(index.columns)
                     for index in table.indexes
                 ],
+                "partition_by": table.partition_by,
+                "keep_days": table.keep_days,
+                "keep_month_ends": table.keep_month_ends,
             }
         )
         for table in tables_of(actor)
@@ -129,7 +137,7 @@ def _in_document(problem: Problem, definition: dict[str, Any]) -> Problem:
 
 def _exported(column: Column, table: Table) -> str | dict[str, Any]:
     details = _without_blanks({"display_name": column.display_name, "comment": column.comment})
-    if not column.nullable and column.name not in table.primary_key:
+    if not column.nullable and column.name not in (*table.primary_key, table.partition_by):
         details = {"nullable": False} | details
     return {"type": column.type} | details if details else column.type
 

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 _SCRIPTS = [
     Path(__file__).parent / "system" / f"{name}.sql"
-    for name in ("gates", "tables", "swaps", "journal", "restrictions")
+    for name in ("gates", "tables", "partitions", "swaps", "journal", "restrictions")
 ]
 _GRANTS = sql.SQL("""
     REVOKE ALL ON DATABASE {database} FROM PUBLIC;
@@ -25,7 +25,8 @@ _GRANTS = sql.SQL("""
     REVOKE ALL ON ALL FUNCTIONS IN SCHEMA headrace FROM PUBLIC;
     GRANT EXECUTE ON FUNCTION headrace.enter, headrace.finish, headrace.lock_for_writing,
         headrace.analyze_table, headrace.scratch, headrace.shadow, headrace.prepare_swap,
-        headrace.swap, headrace.refill TO {members};
+        headrace.swap, headrace.refill, headrace.confine, headrace.prepare_swap_day,
+        headrace.swap_day, headrace.refill_day TO {members};
     SELECT headrace.restrict_functions();
 """)
 

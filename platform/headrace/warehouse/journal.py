@@ -22,6 +22,9 @@ _FIELDS = (
     "stored_columns",
     "primary_key",
     "stored_indexes",
+    "partition_by",
+    "keep_days",
+    "keep_month_ends",
 )
 
 

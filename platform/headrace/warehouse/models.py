@@ -47,6 +47,10 @@ class Table(models.Model):
     stored_columns = models.JSONField(_("columns"), default=list)
     primary_key = models.JSONField(_("primary key"), default=list, blank=True)
     stored_indexes = models.JSONField(_("indexes"), default=list, blank=True)
+    partition_by = models.CharField(_("partition column"), max_length=63, blank=True, default="")
+    # 0 keeps partitions for ever.
+    keep_days = models.PositiveIntegerField(_("days kept"), default=0)
+    keep_month_ends = models.BooleanField(_("month ends kept"), default=False)
     version = models.PositiveIntegerField(_("version"), default=1)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)

@@ -11,12 +11,10 @@ import psycopg
 from django.db import transaction
 from psycopg import sql
 
-from headrace.core.errors import Conflict
-from headrace.core.messages import Message
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Grant, Right, Space
 from headrace.warehouse import roles
-from headrace.warehouse.ddl import PATIENCE_SECONDS
+from headrace.warehouse.ddl import PATIENCE_SECONDS, being_written
 from headrace.warehouse.models import Share, Table
 from headrace.warehouse.names import LAYERS, RESOURCE_KIND, TableName, schema_of, whole_layer
 from headrace.warehouse.owner import Connection, as_owner, take_turns
@@ -142,11 +140,7 @@ def _change(
     try:
         connection.execute(sql.SQL("; ").join([lock, *statements]))
     except psycopg.errors.LockNotAvailable:
-        message = Message(
-            "A running job is writing to %(table)s. Try again when it has finished, or stop it.",
-            table=table,
-        )
-        raise Conflict(message) from None
+        raise being_written(table) from None
 
 
 def _open_schemas(connection: Connection, space: Space) -> None:

@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from headrace.warehouse.column_types import ColumnType
 from headrace.warehouse.models import Column, Index, Table
+from headrace.warehouse.partitions import Partition
 from headrace.warehouse.tables import writable
 
 
@@ -43,6 +44,9 @@ class TableSerializer(serializers.ModelSerializer[Table]):
             "columns",
             "primary_key",
             "indexes",
+            "partition_by",
+            "keep_days",
+            "keep_month_ends",
             "version",
             "updated_at",
             "may_write",
@@ -79,6 +83,14 @@ class ColumnTypeSerializer(serializers.Serializer[ColumnType]):
 class TableChoicesSerializer(serializers.Serializer[Any]):
     layers = LayerSerializer(many=True)
     types = ColumnTypeSerializer(many=True)
+
+
+class PartitionSerializer(serializers.Serializer[Partition]):
+    day = serializers.CharField()
+    rows = serializers.IntegerField()
+    bytes = serializers.IntegerField(
+        allow_null=True, help_text="With its indexes. Null while its rows are loose."
+    )
 
 
 class RowCountSerializer(serializers.Serializer[Any]):

@@ -11,7 +11,7 @@ from headrace.core.messages import Message
 from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.uniqueness import unique
-from headrace.warehouse import ddl, journal, privileges, sharing
+from headrace.warehouse import ddl, journal, partitions, privileges, sharing
 from headrace.warehouse.models import Table
 from headrace.warehouse.names import MASTER_DATA, RESOURCE_KIND, TableName
 from headrace.warehouse.owner import Connection, as_owner
@@ -89,6 +89,16 @@ def drop_table(actor: Actor, table: Table, removal: Removal) -> None:
             privileges.align_space(actor.space)
 
 
+def drop_partition(actor: Actor, table: Table, day: str) -> None:
+    with _changing(actor) as connection:
+        table = _current(actor, table)
+        _require_write(actor, table)
+        if day not in partitions.days_of(table):
+            message = Message("%(table)s has no partition %(day)s.", table=table, day=day)
+            raise Refused(message, at="day")
+        partitions.drop_days(connection, table, [day])
+
+
 @contextmanager
 def _changing(actor: Actor) -> Iterator[Connection]:
     """Both databases' transactions. All is written before the first commits: see journal.py."""
@@ -118,13 +128,16 @@ def _define(table: Table, spec: TableSpec) -> None:
     table.display_name, table.comment = spec.display_name, spec.comment
     is_master_data = name.layer == MASTER_DATA
     table.model_version = (spec.model_version or FIRST_MODEL_VERSION) if is_master_data else ""
+    required = {*spec.primary_key, spec.partition_by}
     table.stored_columns = [
         column.model_dump(exclude={"was"})
-        | {"nullable": column.nullable and column.name not in spec.primary_key}
+        | {"nullable": column.nullable and column.name not in required}
         for column in spec.columns
     ]
     table.primary_key = spec.primary_key
     table.stored_indexes = [index.model_dump() for index in spec.indexes]
+    table.partition_by = spec.partition_by
+    table.keep_days, table.keep_month_ends = spec.keep_days, spec.keep_month_ends
 
 
 def _save(actor: Actor, table: Table) -> None:
@@ -167,6 +180,12 @@ def _changed_definition(table: Table, change: TableChange, kept: Mapping[str, st
     if change.primary_key is None and (lost := [n for n in table.primary_key if n not in kept]):
         message = Message("Column %(name)s is in the key. Change the key too.", name=lost[0])
         raise Refused(message, at="primary_key")
+    if change.partition_by is None and table.partition_by and table.partition_by not in kept:
+        message = Message(
+            "The table is partitioned by %(name)s. Change that too.", name=table.partition_by
+        )
+        raise Refused(message, at="partition_by")
+    stays_partitioned = change.partition_by != ""
     stays_master_data = TableName.parse(change.name or str(table)).layer == MASTER_DATA
     # What is stored was valid when it was given, and stays so whatever the rules become.
     present = TableSpec.model_construct(
@@ -185,6 +204,9 @@ def _changed_definition(table: Table, change: TableChange, kept: Mapping[str, st
             for index in table.indexes
             if set(index.columns) <= kept.keys()
         ],
+        partition_by=kept.get(table.partition_by, ""),
+        keep_days=table.keep_days if stays_partitioned else 0,
+        keep_month_ends=table.keep_month_ends and stays_partitioned,
     )
     given = {key: value for key, value in change if key in TableSpec.model_fields}
     return present.model_copy(update={k: v for k, v in given.items() if v is not None})
@@ -209,6 +231,7 @@ def _is_destructive(old: Table, new: Table, kept: Mapping[str, str]) -> bool:
     return (
         new.qualified_name != old.qualified_name
         or old.primary_key not in ([], new.primary_key)
+        or old.partition_by not in ("", new.partition_by)
         or any(kept.get(one.name) != one.name or types[one.name] != one.type for one in old.columns)
     )
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 from typing import Any
 
 import psycopg
@@ -14,7 +15,7 @@ from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Conflict, HeadraceError
 from headrace.core.messages import Message
 from headrace.spaces.access import Action, Actor
-from headrace.warehouse import roles
+from headrace.warehouse import partitions, roles
 from headrace.warehouse.errors import explained
 from headrace.warehouse.gates import Receipt
 from headrace.warehouse.models import Table
@@ -23,6 +24,8 @@ from headrace.warehouse.owner import ALIAS, Connection
 # How long an overwrite waits for a gap between readers before it refills the table in place.
 SWAP_PATIENCE_SECONDS = 30.0
 _SWAP_PAUSE_SECONDS = 0.2
+# The constraint that a confined table holds against rows of another day.
+DAY_CONSTRAINT = "headrace_day"
 
 # Given at login, these override whatever a role has set for itself.
 _SETTINGS = {
@@ -48,6 +51,7 @@ class Session:
         self._token = token
         self._cancellation = cancellation
         self._read_only = read_only
+        self._written: list[Table] = []
 
     def lock_for_writing(self, tables: Iterable[Table]) -> None:
         """Wait for other writers of the tables. A trial writes only copies, and waits for none."""
@@ -55,6 +59,7 @@ class Session:
             return
         for table in sorted(tables, key=lambda table: (table.schema, table.name)):
             types = self._call("lock_for_writing", table)
+            self._written.append(table)
             for column in table.columns:
                 if types.get(column.name) != column.type:
                     message = Message(
@@ -69,19 +74,25 @@ class Session:
         """An empty twin without indexes. Unless it is swapped in, it ends with the transaction."""
         return sql.Identifier(self._call("shadow", table), table.name)
 
-    def swap(self, table: Table) -> None:
+    def confine(self, table: Table, day: date) -> None:
+        """Let the table's shadow or scratch copy take only this day, which is also its default."""
+        self._call("confine", table, day)
+
+    def swap(self, table: Table, day: date | None = None) -> None:
         """Give the table its shadow's rows. Readers wait from here to the commit, so commit next.
 
         If the rows break a unique index, the shadow is as it was, and may be mended.
+        With `day`, to which the shadow was confined, the table keeps its other days.
         """
+        kind, extra = ("_day", [day]) if day else ("", [])
         with self.connection.transaction():
-            swappable = self._call("prepare_swap", table)
+            swappable = self._call(f"prepare_swap{kind}", table, *extra)
         deadline = time.monotonic() + SWAP_PATIENCE_SECONDS
         while swappable and time.monotonic() < deadline:
-            if self._call("swap", table):
+            if self._call(f"swap{kind}", table, *extra):
                 return
             time.sleep(_SWAP_PAUSE_SECONDS)
-        self._call("refill", table)
+        self._call(f"refill{kind}", table, *extra)
 
     def analyze(self, table: Table) -> None:
         self._call("analyze_table", table)
@@ -100,11 +111,14 @@ class Session:
     def commit(self, receipt: Receipt) -> None:
         self.connection.execute("SELECT headrace.finish(%s, %s)", [self._token, Json(receipt)])
         self.connection.commit()
+        partitions.settle(self._written)
 
-    def _call(self, function: str, table: Table) -> Any:
+    def _call(self, function: str, table: Table, *extra: object) -> Any:
         self._cancellation.check()
-        call = sql.SQL("SELECT {}(%s, %s)").format(sql.Identifier("headrace", function))
-        [(result,)] = self.connection.execute(call, [table.schema, table.name])
+        values = [table.schema, table.name, *extra]
+        places = sql.SQL(", ").join(sql.Placeholder() * len(values))
+        call = sql.SQL("SELECT {}({})").format(sql.Identifier("headrace", function), places)
+        [(result,)] = self.connection.execute(call, values)
         return result
 
 

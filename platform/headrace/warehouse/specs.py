@@ -11,11 +11,12 @@ from headrace.core.errors import Place, Problem, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Description, Invalid, Name, Spec
 from headrace.warehouse.column_types import parse_type
-from headrace.warehouse.names import MASTER_DATA, TableName, check_length
+from headrace.warehouse.names import MASTER_DATA, MAX_IDENTIFIER_BYTES, TableName, check_length
 
 MAX_COLUMNS = 1600
 MAX_INDEXES = 32
 MAX_INDEX_COLUMNS = 32
+MAX_KEEP_DAYS = 36_500
 
 _SYSTEM_COLUMNS = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
@@ -59,6 +60,8 @@ TypeName = Annotated[
 DisplayName = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)]
 ModelVersion = Annotated[str, StringConstraints(strip_whitespace=True, max_length=32)]
 Key = Annotated[list[str], Field(max_length=MAX_INDEX_COLUMNS)]
+PartitionColumn = Annotated[str, StringConstraints(max_length=MAX_IDENTIFIER_BYTES)]
+KeepDays = Annotated[int, Field(ge=0, le=MAX_KEEP_DAYS)]
 
 
 class ColumnSpec(Spec):
@@ -94,6 +97,11 @@ class TableSpec(Spec):
     columns: list[ColumnSpec] = Field([], max_length=MAX_COLUMNS)
     primary_key: Key = []
     indexes: Indexes = []
+    partition_by: PartitionColumn = Field(
+        "", description="A date column: a partition for each day."
+    )
+    keep_days: KeepDays = Field(0, description="Older partitions are dropped. 0 keeps all.")
+    keep_month_ends: bool = Field(False, description="Never drop the last day of a month.")
 
 
 class NewTable(TableSpec):
@@ -114,6 +122,9 @@ class TableChange(Spec):
     drop_columns: list[str] = Field([], max_length=MAX_COLUMNS)
     primary_key: Key | None = None
     indexes: Indexes | None = None
+    partition_by: PartitionColumn | None = Field(None, description="Empty ends the partitioning.")
+    keep_days: KeepDays | None = None
+    keep_month_ends: bool | None = None
     force: bool = Field(False, description="Rename the table even if jobs use it.")
 
 
@@ -145,6 +156,35 @@ def _problems(spec: TableSpec) -> Iterator[Problem]:
         yield from _key_problems(index.columns, names, ("indexes", position, "columns"))
         if index in spec.indexes[:position]:
             yield Problem(Message("This index is listed twice."), ("indexes", position, "columns"))
+    yield from _partition_problems(spec)
+
+
+def _partition_problems(spec: TableSpec) -> Iterator[Problem]:
+    name = spec.partition_by
+    if not name:
+        if spec.keep_days or spec.keep_month_ends:
+            message = Message("Only a partitioned table has a retention.")
+            yield Problem(message, ("keep_days" if spec.keep_days else "keep_month_ends",))
+        return
+    types = {column.name: column.type for column in spec.columns}
+    if name not in types:
+        yield Problem(Message("The table has no column %(name)s.", name=name), ("partition_by",))
+        return
+    if types[name] != "date":
+        message = Message(
+            "A partition column has the type date, but %(name)s is %(type)s.",
+            name=name,
+            type=types[name],
+        )
+        yield Problem(message, ("partition_by",))
+    message = Message(
+        "The key and unique indexes must include the partition column %(name)s.", name=name
+    )
+    if spec.primary_key and name not in spec.primary_key:
+        yield Problem(message, ("primary_key",))
+    for position, index in enumerate(spec.indexes):
+        if index.unique and name not in index.columns:
+            yield Problem(message, ("indexes", position, "columns"))
 
 
 def _key_problems(key: Sequence[str], columns: set[str], place: Place) -> Iterator[Problem]:

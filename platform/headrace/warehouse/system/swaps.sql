@@ -26,7 +26,8 @@ END $$;
 -- administrator can attach the rest: a view, trigger, foreign key, sequence, policy or setting.
 CREATE OR REPLACE FUNCTION headrace.stands_alone(target regclass) RETURNS boolean
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT relkind = 'r' AND relpersistence = 'p' AND reltablespace = 0 AND reloptions IS NULL
+    SELECT (relkind = 'r' OR headrace.day_column(target) IS NOT NULL)
+        AND relpersistence = 'p' AND reltablespace = 0 AND reloptions IS NULL
         AND relreplident = 'd' AND NOT (relrowsecurity OR relispartition)
         AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = target AND attacl IS NOT NULL)
         AND NOT EXISTS (
@@ -34,7 +35,8 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
             WHERE refclassid = 'pg_class'::regclass AND refobjid = target
                 AND classid::regclass::text NOT IN ('pg_type', 'pg_attrdef', 'pg_constraint')
                 AND NOT (classid = 'pg_class'::regclass AND EXISTS (
-                    SELECT FROM pg_class AS part WHERE part.oid = objid AND part.relkind IN ('i', 't')
+                    SELECT FROM pg_class AS part WHERE part.oid = objid
+                        AND (part.relkind IN ('i', 'I', 't') OR part.relispartition OR objid = target)
                 ))
         )
         AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = target)
@@ -48,28 +50,24 @@ DECLARE
     target regclass := headrace.replaceable(schema_name, table_name);
     shadow regclass := headrace.shadow_of(schema_name, table_name);
 BEGIN
-    PERFORM headrace.copy_indexes(target, shadow);
-    EXECUTE format('ANALYZE %s', shadow);
+    IF headrace.day_column(target) IS NULL THEN
+        PERFORM headrace.copy_indexes(target, shadow);
+        EXECUTE format('ANALYZE %s', shadow);
+    ELSE
+        PERFORM headrace.spread(
+            shadow, target, headrace.day_column(target), headrace.partition_limit(target)
+        );
+    END IF;
     RETURN headrace.stands_alone(target);
 END $$;
 
--- Readers queue behind a request for an exclusive lock, so it is soon withdrawn and made again.
-CREATE OR REPLACE FUNCTION headrace.swap(schema_name text, table_name text) RETURNS boolean
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-SET lock_timeout = '100ms' AS $$
+-- Drop the table, and give the twin its place, privileges and comment.
+CREATE OR REPLACE FUNCTION headrace.take_place(twin regclass, target regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    target regclass := headrace.replaceable(schema_name, table_name);
-    shadow regclass := headrace.shadow_of(schema_name, table_name);
+    home regnamespace := (SELECT relnamespace FROM pg_class WHERE oid = target);
     granted record;
 BEGIN
-    EXECUTE format('LOCK TABLE %s', target);
-    IF (
-        SELECT count(*) FILTER (WHERE indrelid = target) <> count(*) FILTER (WHERE indrelid = shadow)
-        FROM pg_index WHERE indrelid IN (target, shadow) AND indisvalid
-    ) THEN
-        RAISE 'the indexes of % changed during the load', target;
-    END IF;
-    EXECUTE format('REVOKE ALL ON %s FROM %I', shadow, session_user);
     FOR granted IN
         SELECT string_agg(privilege_type, ', ') AS privileges,
             CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee,
@@ -79,35 +77,48 @@ BEGIN
     LOOP
         EXECUTE format(
             'GRANT %s ON %s TO %s %s',
-            granted.privileges, shadow, granted.grantee, granted.passing_on
+            granted.privileges, twin, granted.grantee, granted.passing_on
         );
     END LOOP;
     EXECUTE format(
-        'COMMENT ON TABLE %s IS %L; DROP TABLE %s; ALTER TABLE %1$s SET SCHEMA %4$I',
-        shadow, obj_description(target, 'pg_class'), target, schema_name
+        'COMMENT ON TABLE %s IS %L; DROP TABLE %s; ALTER TABLE %1$s SET SCHEMA %4$s',
+        twin, obj_description(target, 'pg_class'), target, home
     );
+    PERFORM headrace.house(part) FROM headrace.partitions_of(twin);
+END $$;
+
+-- Readers queue behind a request for an exclusive lock, so it is soon withdrawn and made again.
+CREATE OR REPLACE FUNCTION headrace.swap(schema_name text, table_name text) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET lock_timeout = '100ms' AS $$
+DECLARE
+    target regclass := headrace.replaceable(schema_name, table_name);
+    shadow regclass := headrace.shadow_of(schema_name, table_name);
+BEGIN
+    EXECUTE format('LOCK TABLE %s', target);
+    IF headrace.day_column(target) IS NOT NULL THEN
+        shadow := (headrace.spread_of(target)).twin;
+    END IF;
+    IF (
+        SELECT count(*) FILTER (WHERE indrelid = target) <> count(*) FILTER (WHERE indrelid = shadow)
+        FROM pg_index WHERE indrelid IN (target, shadow) AND indisvalid
+    ) THEN
+        RAISE 'the indexes of % changed during the load', target;
+    END IF;
+    EXECUTE format('REVOKE ALL ON %s FROM %I', shadow, session_user);
+    PERFORM headrace.take_place(shadow, target);
     RETURN true;
 EXCEPTION WHEN lock_not_available THEN
     RETURN false;
 END $$;
 
--- Slower than a swap, but it keeps the table itself and waits for no reader.
-CREATE OR REPLACE FUNCTION headrace.refill(schema_name text, table_name text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- Add the shadow's rows to the table, and drop the shadow.
+CREATE OR REPLACE FUNCTION headrace.pour(shadow regclass, target regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    target regclass := headrace.replaceable(schema_name, table_name);
-    shadow regclass := headrace.shadow_of(schema_name, table_name);
     owned record;
 BEGIN
-    EXECUTE format(
-        'DELETE FROM %s; INSERT INTO %1$s (%s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %s',
-        target,
-        (
-            SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
-            WHERE attrelid = target AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
-        ),
-        shadow
-    );
+    PERFORM headrace.copy_rows(shadow, target);
     FOR owned IN
         SELECT original.numbers AS original, drawn.numbers AS drawn
         FROM headrace.sequences_of(target) AS original
@@ -115,5 +126,16 @@ BEGIN
     LOOP
         EXECUTE format('SELECT setval(%L, last_value, is_called) FROM %s', owned.original, owned.drawn);
     END LOOP;
-    EXECUTE format('DROP TABLE %s; ANALYZE (SKIP_LOCKED) %s', shadow, target);
+    EXECUTE format('DROP TABLE %s', shadow);
+    PERFORM headrace.analyze_written(target);
+END $$;
+
+-- Slower than a swap, but it keeps the table itself and waits for no reader.
+CREATE OR REPLACE FUNCTION headrace.refill(schema_name text, table_name text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target regclass := headrace.replaceable(schema_name, table_name);
+BEGIN
+    EXECUTE format('DELETE FROM %s', target);
+    PERFORM headrace.pour(headrace.shadow_of(schema_name, table_name), target);
 END $$;

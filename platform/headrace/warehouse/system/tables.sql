@@ -49,10 +49,25 @@ END $$;
 CREATE OR REPLACE FUNCTION headrace.analyze_table(schema_name text, table_name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    EXECUTE format(
-        'ANALYZE (SKIP_LOCKED) %s',
+    PERFORM headrace.analyze_written(
         headrace.permitted(schema_name, table_name, 'INSERT, UPDATE, DELETE, TRUNCATE')
     );
+END $$;
+
+-- Of a partitioned table, only the partitions that were just written.
+CREATE OR REPLACE FUNCTION headrace.analyze_written(target regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    written regclass;
+BEGIN
+    FOR written IN
+        SELECT target WHERE headrace.day_column(target) IS NULL
+        UNION ALL
+        SELECT part FROM headrace.partitions_of(target)
+        WHERE pg_stat_get_xact_tuples_inserted(part) + pg_stat_get_xact_tuples_updated(part) > 0
+    LOOP
+        EXECUTE format('ANALYZE (SKIP_LOCKED) %s', written);
+    END LOOP;
 END $$;
 
 -- A schema of this transaction's own, where a twin can have the same names as its table.
@@ -103,6 +118,20 @@ BEGIN
     RETURN twin;
 END $$;
 
+CREATE OR REPLACE FUNCTION headrace.copy_rows(source regclass, target regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format(
+        'INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %s',
+        target,
+        (
+            SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+            WHERE attrelid = target AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+        ),
+        source
+    );
+END $$;
+
 CREATE OR REPLACE FUNCTION headrace.copy_indexes(target regclass, twin regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -111,7 +140,8 @@ DECLARE
 BEGIN
     FOR one IN
         SELECT indexrelid, relname, c.oid AS constraint_id,
-            format('CREATE %sINDEX %I ON ', CASE WHEN indisunique THEN 'UNIQUE ' END, relname) AS head
+            format('CREATE %sINDEX %I ON ', CASE WHEN indisunique THEN 'UNIQUE ' END, relname) AS head,
+            CASE relkind WHEN 'I' THEN 'ONLY ' ELSE '' END || target AS subject
         FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
         LEFT JOIN pg_constraint AS c
             ON conindid = indexrelid AND conrelid = indrelid AND contype IN ('p', 'u', 'x')
@@ -119,7 +149,7 @@ BEGIN
     LOOP
         IF one.constraint_id IS NULL THEN
             EXECUTE one.head || twin
-                || substr(pg_get_indexdef(one.indexrelid), length(one.head || target) + 1);
+                || substr(pg_get_indexdef(one.indexrelid), length(one.head || one.subject) + 1);
         ELSE
             EXECUTE format(
                 'ALTER TABLE %s ADD CONSTRAINT %I %s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
