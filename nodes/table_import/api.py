@@ -34,6 +34,8 @@ class PairingFieldSerializer(serializers.Serializer[Any]):
 
 
 class PairingColumnSerializer(PairingFieldSerializer):
+    partitions = serializers.BooleanField(help_text="The table is partitioned by it.")
+
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
         return {**super().get_fields(), "required": serializers.BooleanField()}
 
@@ -77,6 +79,7 @@ def _pairing(shape: TableShape, target: Table) -> dict[str, Any]:
                 "comment": column.comment or column.display_name,
                 "key": column.name in target.primary_key,
                 "required": not column.nullable,
+                "partitions": column.name == target.partition_by,
             }
             for column in columns
         ],

@@ -10,6 +10,12 @@ export function formatNumber(number) {
   return number == null ? "" : numbers.format(number);
 }
 
+export function formatBytes(bytes) {
+  const units = ["B", "KB", "MB", "GB", "TB"];
+  const power = Math.max(0, units.findLastIndex((_, step) => bytes >= 1024 ** step));
+  return `${formatNumber(Number((bytes / 1024 ** power).toFixed(1)))} ${units[power]}`;
+}
+
 export function formatTime(iso) {
   return iso ? times.format(new Date(iso)) : "";
 }

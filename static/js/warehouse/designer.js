@@ -4,6 +4,7 @@ import { element } from "../ui/dom.js";
 import { field } from "../ui/forms.js";
 import { ColumnEditor } from "./column_editor.js";
 import { IndexEditor } from "./index_editor.js";
+import { partitionEditor } from "./partition_editor.js";
 
 const MASTER_DATA = "mdm";
 
@@ -21,8 +22,14 @@ export function designer(table, { layers, types }) {
   const displayName = field({ label: gettext("Display name"), name: "display_name", value: table.display_name });
   const version = field({ label: gettext("Model version"), name: "model_version", value: table.model_version || "1" });
   const comment = field({ label: gettext("Comment"), name: "comment", type: "textarea", rows: 1, value: table.comment });
-  const columns = new ColumnEditor(table, { types, stored: "id" in table, changed: () => indexes.refresh() });
+  const columns = new ColumnEditor(table, { types, stored: "id" in table, changed: followColumns });
   const indexes = new IndexEditor(table.indexes ?? [], columns);
+  const partitions = partitionEditor(table, columns);
+
+  function followColumns() {
+    indexes.refresh();
+    partitions.refresh();
+  }
 
   function offerVersion() {
     version.hidden = layer.control.value !== MASTER_DATA;
@@ -30,7 +37,7 @@ export function designer(table, { layers, types }) {
 
   offerVersion();
   return {
-    node: element("div", { class: "designer" }, element("div", { class: "designer-head" }, layer, name, displayName, version), comment, columns.node, indexes.node),
+    node: element("div", { class: "designer" }, element("div", { class: "designer-head" }, layer, name, displayName, version), comment, columns.node, indexes.node, partitions.node),
     dropped: () => columns.dropped,
     read: () => ({
       name: `${layer.control.value}.${name.control.value.trim()}`,
@@ -39,6 +46,7 @@ export function designer(table, { layers, types }) {
       model_version: version.hidden ? "" : version.control.value,
       ...columns.read(),
       indexes: indexes.read(),
+      ...partitions.read(),
     }),
   };
 }

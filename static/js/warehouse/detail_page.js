@@ -7,12 +7,15 @@ import { formatNumber } from "../ui/format.js";
 import { renderGrid } from "../ui/grid.js";
 import { may, pageData } from "../ui/page.js";
 import { toastAfterLoad } from "../ui/toasts.js";
+import { partitionList } from "./partition_list.js";
 import { sharesPanel } from "./sharing.js";
 import { dropTable, editTable } from "./table_dialog.js";
 
 const id = pageData("table-id");
 const name = pageData("table-name");
 const preview = new Loader(document.getElementById("rows-panel"));
+const partitionsPanel = document.getElementById("partitions-panel");
+const loadPartitions = partitionsPanel && partitionList(partitionsPanel, { id, mayWrite: pageData("may-write"), dropped: loadRows });
 
 function showTab() {
   const tabs = [...document.querySelectorAll(".table-page [role=tab]")];
@@ -25,6 +28,7 @@ function showTab() {
 
 async function loadRows() {
   preview.load(`tables/${id}/preview/`, {}, { show: renderGrid });
+  loadPartitions?.();
   const count = document.getElementById("row-count");
   count.textContent = "…";
   count.textContent = formatNumber((await api.get(`tables/${id}/count/`)).rows);

@@ -5,6 +5,7 @@ import { confirmDialog, openDialog } from "../ui/dialogs.js";
 import { button, element, notice, useStylesheet } from "../ui/dom.js";
 import { confirmDiscard, guardUnsaved } from "../ui/unsaved.js";
 import { designer } from "./designer.js";
+import { shortensRetention } from "./partition_editor.js";
 import { askForProposal } from "./proposal_dialog.js";
 
 const STYLESHEET = new URL("../../css/tables.css", import.meta.url);
@@ -83,6 +84,9 @@ export async function editTable(id) {
     const text = interpolate(gettext("Their data is deleted for good: %(columns)s"), { columns: change.drop_columns.join(", ") }, true);
     const dropping = { title: gettext("Drop these columns?"), text, submitLabel: gettext("Drop"), danger: true };
     if (change.drop_columns.length && !(await confirmDialog(dropping))) return false;
+    const expiry = interpolate(gettext("Rows whose %(column)s is more than %(days)s days ago are soon deleted for good."), { column: change.partition_by, days: change.keep_days }, true);
+    const expiring = { title: gettext("Drop old partitions?"), text: expiry, submitLabel: gettext("Drop"), danger: true };
+    if (shortensRetention(table, change) && !(await confirmDialog(expiring))) return false;
     return api.patch(`tables/${id}/`, { ...change, force });
   }
 

@@ -5,16 +5,24 @@ import { field } from "../../ui/forms.js";
 
 const MOST_STREAMS = 15;
 
-function parameterChip(name, value, input) {
+function parameterChip(name, value, input, whole) {
   function insert() {
     const { selectionStart: from, selectionEnd: to } = input;
     const quoted = input.value.slice(0, from).split("'").length % 2 === 0;
-    input.setRangeText(quoted ? `#{${name}}` : `'#{${name}}'`, from, to, "end");
+    if (whole) input.value = `#{${name}}`;
+    else input.setRangeText(quoted ? `#{${name}}` : `'#{${name}}'`, from, to, "end");
     input.focus();
     input.dispatchEvent(new Event("input"));
   }
   const title = interpolate(gettext("Today: %(value)s"), { value }, true);
   return element("button", { type: "button", class: "import-parameter mono", title, onclick: insert }, `#{${name}}`);
+}
+
+/** A chip goes into the control's text, or with `whole` takes the place of all of it. */
+function offerParameters(root, { params, readOnly }, { whole = false } = {}) {
+  const chips = Object.entries(params).map(([name, value]) => parameterChip(name, value, root.control, whole));
+  if (chips.length && !readOnly) root.append(element("div", { class: "import-parameters form-hint" }, gettext("Insert:"), chips));
+  return root;
 }
 
 export function filterField({ config, edit, readOnly, params }) {
@@ -31,12 +39,48 @@ export function filterField({ config, edit, readOnly, params }) {
     hint: gettext("Optional. A condition in the source's SQL, without WHERE."),
     oninput: ({ target }) => edit({ filter: target.value }),
   });
-  const chips = Object.entries(params).map(([name, value]) => parameterChip(name, value, filter.control));
-  if (chips.length && !readOnly) filter.append(element("div", { class: "import-parameters form-hint" }, gettext("Insert:"), chips));
-  return filter;
+  return offerParameters(filter, { params, readOnly });
 }
 
-export function modeField({ config, edit, readOnly }) {
+function partitionField({ config, edit, readOnly, params }, edited) {
+  const root = field({
+    label: gettext("Partition"),
+    name: "partition",
+    class: "form-control mono",
+    value: config.partition ?? "",
+    readonly: readOnly,
+    spellcheck: "false",
+    placeholder: gettext("All partitions"),
+    hint: gettext("The day to replace: a date or a parameter. Rows of other days are rejected."),
+    oninput({ target }) {
+      edit({ partition: target.value });
+      edited();
+    },
+  });
+  return offerParameters(root, { params, readOnly }, { whole: true });
+}
+
+/** The mode, and the partition that an overwrite of a partitioned target replaces. */
+export function modeField(form) {
+  const { config, edit, readOnly } = form;
+  const partition = partitionField(form, showPartition);
+  let partitioned = false;
+
+  function showPartition() {
+    const overwrites = config.mode === "overwrite";
+    // A partition that no longer suits the target stays in sight, to be refused and cleared.
+    partition.hidden = !(config.partition || (overwrites && partitioned));
+    let text = partitioned ? gettext("Replace the rows of every partition.") : gettext("Replace all rows of the target.");
+    if (config.partition) text = gettext("Replace the rows of one partition.");
+    modes[0].note.textContent = text;
+  }
+
+  function choose(mode) {
+    const named = mode === "overwrite" ? partition.control.value : "";
+    edit(named || config.partition ? { mode, partition: named } : { mode });
+    showPartition();
+  }
+
   const upsertText = gettext("Update rows with the same key; add the rest.");
   const modes = [
     ["overwrite", gettext("Overwrite"), gettext("Replace all rows of the target.")],
@@ -44,15 +88,20 @@ export function modeField({ config, edit, readOnly }) {
     ["upsert", gettext("Upsert"), upsertText],
   ].map(([value, label, text]) => {
     const checked = config.mode === value;
-    const radio = element("input", { type: "radio", class: "form-check-input", name: "mode", value, checked, disabled: readOnly, onchange: () => edit({ mode: value }) });
+    const radio = element("input", { type: "radio", class: "form-check-input", name: "mode", value, checked, disabled: readOnly, onchange: () => choose(value) });
     const note = element("span", {}, text);
     return { radio, note, root: element("label", {}, radio, element("strong", {}, label), note) };
   });
   const group = element("div", { class: "import-modes", role: "radiogroup", "aria-label": gettext("Mode") }, modes.map(({ root }) => root));
   const upsert = modes.at(-1);
-  return Object.assign(field({ label: gettext("Mode"), name: "mode", control: group }), {
+  const root = field({ label: gettext("Mode"), name: "mode", control: group });
+  root.append(partition);
+  showPartition();
+  return Object.assign(root, {
     /** `target` is the table as the REST API gives it, if one is chosen. */
     suit(target) {
+      partitioned = Boolean(target?.partition_by);
+      showPartition();
       const keyless = target?.primary_key.length === 0;
       upsert.radio.disabled = readOnly || keyless;
       upsert.note.textContent = keyless ? gettext("Needs a primary key on the target.") : upsertText;
