@@ -50,6 +50,7 @@ class ApiImport(NodeType[ApiImportConfig]):
         return [source, Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",))]
 
     def check(self, config: ApiImportConfig, scope: Scope) -> None:
+        check_partition(config, scope)
         shape = calling.checked_reader(config, scope.actor).describe()
         plan_for(config, shape, scope.actor)
 

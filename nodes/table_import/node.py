@@ -43,6 +43,7 @@ class TableImport(NodeType[TableImportConfig]):
         ]
 
     def check(self, config: TableImportConfig, scope: Scope) -> None:
+        check_partition(config, scope)
         source, target = find_ends(scope.actor, config.source, config.target)
         plan = make_plan(config, source.connector(), target, scope.params)
         if plan.filter and not any(f"#{{{name}}}" in config.filter for name in scope.unknown):
