@@ -3,7 +3,17 @@ from importlib import import_module
 from django.apps import AppConfig
 
 # In the palette's order. Each package registers its node type in its module `node`.
-PACKAGES = ["table_import", "api_import", "http", "sql", "shell", "python", "java", "branch"]
+PACKAGES = [
+    "table_import",
+    "api_import",
+    "http",
+    "sql",
+    "table_export",
+    "shell",
+    "python",
+    "java",
+    "branch",
+]
 
 
 class NodesConfig(AppConfig):

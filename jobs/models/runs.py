@@ -198,6 +198,8 @@ class Attempt(models.Model):
     host = models.CharField(max_length=255, blank=True)
     pid = models.IntegerField(null=True)
     lease_until = models.DateTimeField(null=True)
+    # Rows of this attempt are, or may be, in another system, where no rollback reaches them.
+    left_rows = models.BooleanField(default=False, db_default=False)
     error = models.JSONField(null=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)

@@ -18,6 +18,7 @@ space_api = [
     path("", include("headrace.warehouse.sql.api")),
     path("", include("jobs.api.urls")),
     path("", include("nodes.table_import.api")),
+    path("", include("nodes.table_export.api")),
     path("", include("scheduling.api")),
     path("", include("alerts.api.urls")),
     path("", include("monitoring.api")),

@@ -80,7 +80,7 @@ def upserting(
     """
     settle = """
         INSERT INTO {seen} SELECT {key} FROM {incoming};
-        INSERT INTO {table} ({columns}) SELECT {columns} FROM {incoming}
+        INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE SELECT {columns} FROM {incoming}
             ON CONFLICT ({key}) DO UPDATE SET {updates};
         TRUNCATE {incoming}
     """

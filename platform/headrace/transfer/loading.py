@@ -129,7 +129,7 @@ class Load:
             parts = {"table": self._destination.table, "key": names(key), "texts": texts}
             for values in self._connection.execute(statement.format(limit=limit, **parts)):
                 self.written -= 1
-                self._reject(values, *_duplicate(key))
+                self._reject(values, *duplicate(key))
 
     def _screened(
         self, chunks: Iterable[Chunk], progress: Callable[[int], None]
@@ -185,7 +185,7 @@ class Load:
             return check
         if key := self._destination.unique_keys.get(facts.constraint_name or ""):
             if isinstance(error, errors.UniqueViolation):
-                return _duplicate(key)
+                return duplicate(key)
             return ", ".join(key), Message.verbatim(facts.message_primary)
         # A value that cannot be read has its column named only in the error's context.
         longest_first = "|".join(map(re.escape, sorted(self._columns, key=len, reverse=True)))
@@ -242,13 +242,17 @@ def described(bad: BadRow, key: Sequence[str]) -> Message:
 
 
 def _parts(rows: list[bytes], error: psycopg.Error) -> list[list[bytes]]:
-    """The rows before, at and after the line that the error names; without one, equal parts."""
     named = _FAILED_LINE.search(error.diag.context or "")
-    if named and 0 < (line := int(named[1])) <= len(rows):
+    return parts_around(rows, int(named[1]) if named else 0)
+
+
+def parts_around(rows: list[bytes], line: int) -> list[list[bytes]]:
+    """The rows before, at and after the line that an error names; without one, equal parts."""
+    if 0 < line <= len(rows):
         return [part for part in (rows[: line - 1], [rows[line - 1]], rows[line:]) if part]
     size = -(-len(rows) // _PARTS)
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
-def _duplicate(key: Sequence[str]) -> tuple[str, Message]:
+def duplicate(key: Sequence[str]) -> tuple[str, Message]:
     return ", ".join(key), Message("Duplicate key: another row has the same value.")

@@ -53,7 +53,7 @@ def _problems(
         elif field not in fields:
             yield Problem(Message("The source table has no field %(name)s.", name=field), (column,))
         elif not compatible(fields[field], columns[column].type):
-            yield Problem(_incompatible(fields[field], columns[column]), (column,))
+            yield Problem(incompatible(fields[field], columns[column]), (column,))
     if not mapping:
         yield Problem(
             Message("No field has the name of a column and a type that fits it. Map them by hand.")
@@ -72,11 +72,11 @@ def namesake_problem(fields: Sequence[Field], column: Column) -> Message | None:
     """Why the field that has the column's name does not go into it, if there is such a field."""
     for field in fields:
         if field.name.casefold() == column.name.casefold() and not compatible(field, column.type):
-            return _incompatible(field, column)
+            return incompatible(field, column)
     return None
 
 
-def _incompatible(field: Field, column: Column) -> Message:
+def incompatible(field: Field, column: Column) -> Message:
     return Message(
         "The field %(field)s (%(field_type)s) is not compatible with the column %(column)s "
         "(%(column_type)s).",

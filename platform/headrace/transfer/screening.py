@@ -27,6 +27,7 @@ class _Step:
     fit: Fit
     trigger: bytes = b""
     repair: Repair | None = None
+    sees_null: bool = False
 
 
 class Screen:
@@ -45,6 +46,14 @@ class Screen:
             if fit := fit_for(source, target, ZoneInfo(time_zone)):
                 self._steps.append(_Step(index, fit))
 
+    def add(self, index: int, fit: Fit) -> None:
+        """Put a column's values through one more check, after the usual ones."""
+        self._steps.append(_Step(index, fit))
+
+    def require(self, index: int) -> None:
+        """Reject NULL in a column whose server would put another value in its place."""
+        self._steps.append(_Step(index, _not_null, NULL, sees_null=True))
+
     def passed(self, chunk: Chunk, reject: Callable[[bytes, str, Message], None]) -> Chunk:
         """The chunk's fit rows. The others go to `reject` with their column and the reason."""
         present = {one for one in {step.trigger for step in self._steps} if one in chunk.data}
@@ -57,7 +66,7 @@ class Screen:
             repaired = []
             try:
                 for step in steps:
-                    if (value := values[step.index]) != NULL:
+                    if (value := values[step.index]) != NULL or step.sees_null:
                         values[step.index] = step.fit(value)
                         if step.repair and values[step.index] != value:
                             repaired.append((step.repair, self._pairs[step.index].column))
@@ -68,6 +77,12 @@ class Screen:
             if repaired:
                 self.repairs.update(repaired)
         return Chunk.of(kept)
+
+
+def _not_null(value: bytes) -> bytes:
+    if value == NULL:
+        raise Unfit(Message("This column does not allow NULL."))
+    return value
 
 
 def _without_nul(strip: bool, value: bytes) -> bytes:

@@ -143,9 +143,14 @@ def open_session(
 
 @contextmanager
 def reading(actor: Actor) -> Iterator[Connection]:
-    with explained(actor.space), closing(_log_in(actor, writes=False)) as connection:
-        connection.read_only = True
+    with explained(actor.space), closing(log_in_to_read(actor)) as connection:
         yield connection
+
+
+def log_in_to_read(actor: Actor) -> Connection:
+    connection = _log_in(actor, writes=False)
+    connection.read_only = True
+    return connection
 
 
 def _log_in(actor: Actor, writes: bool) -> Connection:

@@ -3,8 +3,7 @@
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors.base import Address, Connector, Reading, Selection
-from headrace.transfer.connectors.mysql import MySQL
-from headrace.transfer.connectors.postgresql import PostgreSQL
+from headrace.transfer.connectors.sql_kinds import MySQL, PostgreSQL
 from headrace.transfer.shapes import Field, SourceTable, TableShape
 
 __all__ = [

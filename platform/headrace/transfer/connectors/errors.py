@@ -58,11 +58,27 @@ def bad_filter(reason: object) -> Refused:
 
 def missing_table(name: str, known: Iterable[str]) -> Refused:
     message = Message("The source has no table %(table)s that its user may read.", table=name)
-    folded = {one.lower(): one for one in known if one != name}
-    if close := difflib.get_close_matches(name.lower(), folded, n=1):
+    if close := _closest(name, known):
         message = Message(
             "The source has no table %(table)s that its user may read. Did you mean %(close)s?",
             table=name,
-            close=folded[close[0]],
+            close=close,
         )
     return Refused(message, at="table")
+
+
+def missing_target(name: str, known: Iterable[str]) -> Refused:
+    message = Message("The source has no table %(table)s that its user may write.", table=name)
+    if close := _closest(name, known):
+        message = Message(
+            "The source has no table %(table)s that its user may write. Did you mean %(close)s?",
+            table=name,
+            close=close,
+        )
+    return Refused(message, at="table")
+
+
+def _closest(name: str, known: Iterable[str]) -> str | None:
+    folded = {one.lower(): one for one in known if one != name}
+    close = difflib.get_close_matches(name.lower(), folded, n=1)
+    return folded[close[0]] if close else None

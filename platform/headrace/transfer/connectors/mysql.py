@@ -22,7 +22,7 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import errors, mysql_types
 from headrace.transfer.connectors.base import CONNECT_SECONDS, Address, Bound, Selection, Warn
-from headrace.transfer.connectors.relational import Link, RelationalConnector
+from headrace.transfer.connectors.relational import Link
 from headrace.transfer.rows import CHUNK_BYTES, Chunk, encode
 from headrace.transfer.shapes import Field, SourceTable, TableShape
 
@@ -62,6 +62,7 @@ _PRIMARY_KEY = f"""
 
 class MySQLLink(Link):
     quote_mark = "`"
+    client_flag = 0
 
     def __init__(self, address: Address, stop: Cancellation, timeout: float | None) -> None:
         self._address, self._stop, self._timeout = address, stop, timeout
@@ -72,7 +73,7 @@ class MySQLLink(Link):
         self._connection: Any = None
         self._busy = False
         try:
-            self._connection = self._run(_connect(address))
+            self._connection = self._run(_connect(address, self.client_flag))
             self.query(_SETTINGS)
         except BaseException:
             self.close()
@@ -200,8 +201,8 @@ class MySQLLink(Link):
         except TimeoutError:
             raise Refused(errors.silent(self._timeout or 0), at="source") from None
         except MySQLError as error:
-            code, reason = error.args[0], error.args[-1]
-            if error.sqlstate is None or code in _CLIENT_ERRORS or code in _KILLED:
+            reason = error.args[-1]
+            if ends_connection(error):
                 raise errors.connection_lost(reason) from None
             self._busy = False
             raise errors.QueryRefused(reason) from None
@@ -219,6 +220,10 @@ class MySQLLink(Link):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._connection.ensure_closed(), _KILL_SECONDS)
         await asyncio.sleep(0)  # transports close their sockets in the loop's next turn
+
+
+def ends_connection(error: MySQLError) -> bool:
+    return error.sqlstate is None or error.args[0] in _CLIENT_ERRORS or error.args[0] in _KILLED
 
 
 async def _start(cursor: Any, statement: str) -> None:
@@ -242,11 +247,11 @@ async def _next_chunk(cursor: Any, rewrites: Mapping[int, Callable[[bytes], byte
     return Chunk(b"".join(parts), count)
 
 
-async def _connect(address: Address) -> Any:
+async def _connect(address: Address, client_flag: int = 0) -> Any:
     allowed = await asyncio.to_thread(errors.allowed_addresses, address)
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            connection = await _log_in_at_any(address, allowed)
+            connection = await _log_in_at_any(address, allowed, client_flag)
     except TimeoutError:
         raise errors.unreachable(address, errors.silent(CONNECT_SECONDS)) from None
     except MySQLError as error:
@@ -266,7 +271,7 @@ async def _connect(address: Address) -> Any:
     return connection
 
 
-async def _log_in_at_any(address: Address, hosts: Sequence[str]) -> Any:
+async def _log_in_at_any(address: Address, hosts: Sequence[str], client_flag: int) -> Any:
     try:
         return await asyncmy.connect(
             host=hosts[0],
@@ -280,12 +285,13 @@ async def _log_in_at_any(address: Address, hosts: Sequence[str]) -> Any:
             autocommit=None,
             use_unicode=False,
             conv={},
+            client_flag=client_flag,
         )
     except MySQLError as error:
         cause = error.__cause__
         if len(hosts) == 1 or not isinstance(cause, OSError) or isinstance(cause, ssl.SSLError):
             raise
-    return await _log_in_at_any(address, hosts[1:])
+    return await _log_in_at_any(address, hosts[1:], client_flag)
 
 
 async def _kill(address: Address, session: int) -> None:
@@ -333,13 +339,3 @@ def _present_offset(selection: Selection, warn: Warn) -> str:
             )
         )
     return offset
-
-
-class MySQL(RelationalConnector):
-    kind = "mysql"
-    label = "MySQL / MariaDB"
-    schemes = ("mysql", "mariadb")
-    default_port = 3306
-    dialect = "mysql"
-    options = {"sslmode": ("disable", "require", "verify-ca", "verify-full"), "sslrootcert": ()}
-    link_class = MySQLLink

@@ -15,7 +15,7 @@ from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused
 from headrace.transfer.connectors import errors
 from headrace.transfer.connectors.base import CONNECT_SECONDS, Address, Selection, Warn
-from headrace.transfer.connectors.relational import Link, RelationalConnector
+from headrace.transfer.connectors.relational import Link
 from headrace.transfer.rows import BINARY_HEADER, CHUNK_BYTES, Chunk
 from headrace.transfer.shapes import Field, SourceTable, TableShape
 from headrace.transfer.types import FAMILIES, ColumnType, Family
@@ -25,20 +25,19 @@ _CANCEL_SECONDS = 1
 
 # The server's or the role's defaults would change how values are written and filters are read.
 # All is local to the transaction, or a pooler would hand these settings on to other clients.
-_BEGIN = """
-    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+SETTINGS = """
     SET LOCAL standard_conforming_strings = on; SET LOCAL DateStyle = 'ISO, YMD';
     SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3;
     SET LOCAL bytea_output = hex; SET LOCAL idle_in_transaction_session_timeout = 0;
     SET LOCAL statement_timeout = {milliseconds}; SET LOCAL TimeZone = {zone}
 """
-_READABLE_TABLES = """
+_TABLES = """
     SELECT CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text
                 ELSE n.nspname || '.' || c.relname END,
            coalesce(obj_description(c.oid, 'pg_class'), ''), n.nspname, c.relname, c.oid
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_|^information_schema$'
-      AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
+      AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, {right})
 """
 _NAMED = """
     AND (c.relname = {name}::text AND pg_table_is_visible(c.oid)
@@ -58,7 +57,7 @@ _FIELDS = """
     FROM pg_attribute a JOIN underlying u USING (attnum)
     JOIN pg_type t ON t.oid = u.type AND t.typtype <> 'd'
     WHERE a.attrelid = {table} AND a.attnum > 0 AND NOT a.attisdropped
-      AND has_column_privilege(a.attrelid, a.attnum, 'SELECT')
+      AND has_column_privilege(a.attrelid, a.attnum, {right})
     ORDER BY a.attnum
 """
 _PRIMARY_KEY = """
@@ -92,14 +91,17 @@ def warehouse_type(spelled: str) -> str:
 class PostgreSQLLink(Link):
     quote_mark = '"'
     copies_binary = True
+    begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    # Tables and columns on which the user lacks this right are left out.
+    right = "SELECT"
 
     def __init__(self, address: Address, stop: Cancellation, timeout: float | None) -> None:
         stop.check()
         self._stop = stop
         self._milliseconds = int((timeout or 0) * 1000)
-        self._connection = _connect(address)
+        self._connection = self._connect(address)
         try:
-            self.query(_BEGIN, milliseconds=self._milliseconds, zone="UTC")
+            self.query(f"{self.begin}; {SETTINGS}", milliseconds=self._milliseconds, zone="UTC")
         except BaseException:
             self.close()
             raise
@@ -123,17 +125,18 @@ class PostgreSQLLink(Link):
         return f"PostgreSQL {self.query('SHOW server_version')[0][0].split()[0]}"
 
     def tables(self) -> list[SourceTable]:
-        found = self.query(f"{_READABLE_TABLES} AND NOT c.relispartition")
+        found = self.query(f"{_TABLES} AND NOT c.relispartition", right=self.right)
         return [SourceTable(name, comment) for name, comment, *_ in found]
 
     def describe(self, table: str) -> TableShape | None:
-        found = [] if "\0" in table else self.query(_READABLE_TABLES + _NAMED, name=table)
+        found = [] if "\0" in table else self.query(_TABLES + _NAMED, name=table, right=self.right)
         if not found:
             return None
         name, comment, schema, relation, oid = found[0]
+        listed = self.query(_FIELDS, table=oid, right=self.right)
         fields = {
             field: Field(field, declared, warehouse_type(underlying), nullable, remark)
-            for field, declared, underlying, nullable, remark in self.query(_FIELDS, table=oid)
+            for field, declared, underlying, nullable, remark in listed
         }
         key = tuple(column for (column,) in self.query(_PRIMARY_KEY, table=oid))
         if not set(key) <= set(fields):
@@ -222,7 +225,11 @@ class PostgreSQLLink(Link):
 
     def _begin_again(self, selection: Selection) -> None:
         """Start a transaction that has no snapshot yet."""
-        self.query(f"ROLLBACK; {_BEGIN}", milliseconds=self._milliseconds, zone=selection.time_zone)
+        statements = f"ROLLBACK; {self.begin}; {SETTINGS}"
+        self.query(statements, milliseconds=self._milliseconds, zone=selection.time_zone)
+
+    def _connect(self, address: Address) -> psycopg.Connection[Any]:
+        return _connect(address)
 
     def _cancel(self) -> None:
         with suppress(psycopg.Error):
@@ -286,16 +293,3 @@ def _not_connected(address: Address, error: Exception) -> Refused:
     if "password" in reason:
         return errors.wrong_password(address, reason)
     return errors.unreachable(address, reason)
-
-
-class PostgreSQL(RelationalConnector):
-    kind = "postgresql"
-    label = "PostgreSQL"
-    schemes = ("postgresql", "postgres")
-    default_port = 5432
-    dialect = "postgres"
-    options = {
-        "sslmode": ("disable", "prefer", "require", "verify-ca", "verify-full"),
-        "sslrootcert": (),
-    }
-    link_class = PostgreSQLLink

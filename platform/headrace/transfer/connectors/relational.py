@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import date
 from decimal import Decimal
 from functools import partial
@@ -150,46 +150,57 @@ class RelationalConnector(Connector):
         with self._browsing() as link:
             link.check_filter(table, condition)
 
-    @contextmanager
     def read(
         self, selection: Selection, cancellation: Cancellation, warn: Warn
-    ) -> Iterator[Reading]:
-        stop = Cancellation()
-        connect = partial(self.link_class, self.address, stop, selection.timeout)
-        with cancellation.interrupting(stop.request), closing(connect()) as leader:
-            shared = leader.lead(selection, warn)
-            _check_unchanged(leader, selection)
-            if selection.filter:
-                leader.check_filter(selection.table, selection.filter)
-            expected = leader.estimate(selection)
-            pending = deque(leader.ranges(selection))
-
-            def drain(link: Link, emit: Callable[[Chunk], None]) -> None:
-                for keys in _taken_from(pending):
-                    for chunk in link.chunks(selection, link.select(selection, keys)):
-                        emit(chunk)
-
-            def assist(emit: Callable[[Chunk], None]) -> None:
-                # A stream that cannot start has taken no range, so the others read everything.
-                link = None
-                try:
-                    link = connect()
-                    link.follow(selection, shared)
-                except Refused as error:
-                    warn(Message("Going on with one stream less. %(why)s", why=error.message))
-                else:
-                    drain(link, emit)
-                finally:
-                    if link:
-                        link.close()
-
-            streams = min(selection.streams, len(pending))
-            with merged([partial(drain, leader), *[assist] * (streams - 1)], stop) as chunks:
-                yield Reading(chunks, selection.binary and leader.copies_binary, streams, expected)
+    ) -> AbstractContextManager[Reading]:
+        return read_in_streams(
+            partial(self.link_class, self.address), selection, cancellation, warn
+        )
 
     def _browsing(self, cancellation: Cancellation | None = None) -> closing[Link]:
         stop = cancellation or Cancellation()
         return closing(self.link_class(self.address, stop, BROWSE_SECONDS))
+
+
+@contextmanager
+def read_in_streams(
+    open_link: Callable[[Cancellation, float | None], Link],
+    selection: Selection,
+    cancellation: Cancellation,
+    warn: Warn,
+) -> Iterator[Reading]:
+    stop = Cancellation()
+    connect = partial(open_link, stop, selection.timeout)
+    with cancellation.interrupting(stop.request), closing(connect()) as leader:
+        shared = leader.lead(selection, warn)
+        _check_unchanged(leader, selection)
+        if selection.filter:
+            leader.check_filter(selection.table, selection.filter)
+        expected = leader.estimate(selection)
+        pending = deque(leader.ranges(selection))
+
+        def drain(link: Link, emit: Callable[[Chunk], None]) -> None:
+            for keys in _taken_from(pending):
+                for chunk in link.chunks(selection, link.select(selection, keys)):
+                    emit(chunk)
+
+        def assist(emit: Callable[[Chunk], None]) -> None:
+            # A stream that cannot start has taken no range, so the others read everything.
+            link = None
+            try:
+                link = connect()
+                link.follow(selection, shared)
+            except Refused as error:
+                warn(Message("Going on with one stream less. %(why)s", why=error.message))
+            else:
+                drain(link, emit)
+            finally:
+                if link:
+                    link.close()
+
+        streams = min(selection.streams, len(pending))
+        with merged([partial(drain, leader), *[assist] * (streams - 1)], stop) as chunks:
+            yield Reading(chunks, selection.binary and leader.copies_binary, streams, expected)
 
 
 def _taken_from(pending: deque[KeyRange]) -> Iterator[KeyRange]:

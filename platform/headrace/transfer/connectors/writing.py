@@ -1,12 +1,13 @@
 """The writing side of a connector."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeVar
 
 from headrace.core.cancellation import Cancellation
-from headrace.core.errors import HeadraceError
+from headrace.core.errors import HeadraceError, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.transfer.ledger import Ledger
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 
 Mode = Literal["insert", "overwrite"]
 OptionsT = TypeVar("OptionsT", bound=Spec)
+
+_TRANSACTION_CONTROL = re.compile(
+    r"(begin|commit|end|rollback|abort|savepoint|release|xa|(start|prepare)\s+transaction)\b",
+    re.IGNORECASE,
+)
 
 
 class NoOptions(Spec):
@@ -69,6 +75,14 @@ class Order(Generic[OptionsT]):
     def replaces_by_key(self) -> bool:
         key = set(self.target.key)
         return self.mode == "overwrite" and bool(key) and key <= set(self.columns)
+
+    def require_unchanged(self, now: Target) -> None:
+        """The rows were prepared for the columns' types as they were before the pre-SQL."""
+        types = {column.name: column.type for column in now.columns}
+        for name in self.columns:
+            if types.get(name) != self.target.column(name).type:
+                message = Message("The field %(field)s has just changed. Run again.", field=name)
+                raise Refused(message, at="target")
 
 
 class Exporter(ABC, Generic[OptionsT]):
@@ -133,6 +147,16 @@ class Exporter(ABC, Generic[OptionsT]):
         self, order: Order[OptionsT], chunks: Iterator[Chunk], ledger: Ledger, stop: Cancellation
     ) -> None:
         """Run the pre-SQL, write or reject every row, and run the post-SQL."""
+
+
+def refuse_transaction_control(order: Order[OptionsT]) -> None:
+    for place, statements in (("pre_sql", order.pre_sql), ("post_sql", order.post_sql)):
+        for found in filter(None, map(_TRANSACTION_CONTROL.match, statements)):
+            message = Message(
+                "Leave out %(word)s: the pre-SQL, the rows and the post-SQL share one transaction.",
+                word=found[0].upper(),
+            )
+            raise Refused(message, at=place)
 
 
 def run_statements(

@@ -113,7 +113,7 @@ def read_script(text: str, params: Mapping[str, str], space_key: str) -> Script:
     statements: list[Statement] = []
     problems: list[Problem] = []
     written = bind(text, params, POSTGRES)
-    for number, tokens in enumerate(_split(written), start=1):
+    for number, tokens in enumerate(split_statements(written), start=1):
         if number > MAX_STATEMENTS:
             raise Refused(
                 Message("A script may have at most %(limit)s statements.", limit=MAX_STATEMENTS),
@@ -132,7 +132,7 @@ def read_script(text: str, params: Mapping[str, str], space_key: str) -> Script:
     return Script(FinalSql(written), statements)
 
 
-def _split(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+def split_statements(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
     for is_separator, run in groupby(tokens, lambda token: token.text == ";"):
         part = list(run)
         code = [index for index, token in enumerate(part) if token.significant]

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+from headrace.core.cancellation import Cancellation
+from headrace.core.errors import inside
+from headrace.core.messages import Message
+from headrace.sources import services as sources
+from headrace.warehouse import tables
+from headrace.warehouse.names import TableName
+from jobs.context import NodeContext, NodeResult
+from jobs.node_types import NodeType, Scope, Use, register
+from nodes.source_limits import share_of
+from nodes.table_export.config import TableExportConfig
+from nodes.table_export.exporting import Export
+from nodes.table_export.plan import exporter_class_of, find_ends, make_plan, options_of
+from nodes.table_export.reading import check_filter
+from nodes.table_export.texts import read_filter, read_statements
+
+
+class TableExport(NodeType[TableExportConfig]):
+    name = "table_export"
+    label = Message("Table export")
+    summary = Message("Copy a table of this space into another database.")
+    icon = "database-export"
+    colour = "#1c7ed6"
+    editor = "js/nodes/table_export/editor.js"
+    config_class = TableExportConfig
+    transfers = True
+
+    def uses(self, config: TableExportConfig, scope: Scope) -> list[Use]:
+        with inside("table"):
+            table = TableName.parse(config.table)
+        with inside("source"):
+            source = sources.find_source(scope.actor, config.source)
+        options_of(source, config.options)
+        read_statements(config, source, scope.params)
+        condition = read_filter(config.filter, scope.params, scope.actor.space)
+        return [
+            Use(tables.RESOURCE_KIND, str(table), place=("table",)),
+            Use(sources.RESOURCE_KIND, source.name, place=("source",)),
+            *(
+                Use(tables.RESOURCE_KIND, str(one), place=("filter",), line=one.line)
+                for one in condition.tables
+                if one.name != table
+            ),
+        ]
+
+    def check(self, config: TableExportConfig, scope: Scope) -> None:
+        _, source = find_ends(scope.actor, config.table, config.source)
+        exporter = exporter_class_of(source)(source.connector())
+        plan = make_plan(config, scope.actor, scope.params, exporter, Cancellation())
+        if plan.filter.sql and not any(f"#{{{name}}}" in config.filter for name in scope.unknown):
+            check_filter(scope.actor, plan)
+
+    def run(self, config: TableExportConfig, context: NodeContext) -> NodeResult:
+        _, source = find_ends(context.actor, config.table, config.source)
+        exporter = exporter_class_of(source)(source.connector())
+        if exporter.address.password:
+            context.report.mask(exporter.address.password)
+        with share_of(source, context, config.concurrency if exporter.parallel else 1) as share:
+            plan = make_plan(config, context.actor, context.params, exporter, context.cancellation)
+            if plan.shape.split_key is None or context.trial:
+                share.keep(1)
+            order = replace(plan.order, streams=share.connections)
+            if context.trial:
+                order = replace(order, trial=True, pre_sql=(), post_sql=())
+            return Export(config, replace(plan, order=order), context).run(share)
+
+
+register(TableExport())

@@ -1,0 +1,62 @@
+"""An export's filter and statements, with their parameters bound."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from headrace.core.errors import Refused, inside
+from headrace.core.messages import Message
+from headrace.sources.kinds import connector_class
+from headrace.sources.models import Source
+from headrace.spaces.models import Space
+from headrace.warehouse.sql.checks import on_real_tables
+from headrace.warehouse.sql.parameters import bind, bind_filter
+from headrace.warehouse.sql.scripts import Reference, read_script, split_statements
+from headrace.warehouse.sql.tokens import DIALECTS, text_of
+from nodes.table_export.config import TableExportConfig
+
+_LEAD = "SELECT 1 WHERE "
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`shown` is in the user's words, and `sql` names the real schemas of its `tables`."""
+
+    shown: str = ""
+    sql: str = ""
+    tables: tuple[Reference, ...] = ()
+
+
+def read_filter(text: str, params: Mapping[str, str], space: Space) -> Filter:
+    if not text.strip():
+        return Filter()
+    with inside("filter"):
+        shown = bind_filter(text, params, "postgres")
+        script = read_script(f"{_LEAD}({text}\n)", params, space.key)
+        for table in script.tables:
+            if table.other_space or table.writes:
+                message = Message("A filter can only read tables of this space.")
+                raise Refused(message, line=table.line)
+    final = on_real_tables(script.statements[0], space).text
+    return Filter(shown, final.removeprefix(_LEAD), tuple(script.tables))
+
+
+def read_statements(
+    config: TableExportConfig, source: Source, params: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """Those of "pre_sql" and of "post_sql"."""
+    connector = connector_class(source.kind)
+    found: dict[str, list[str]] = {"pre_sql": [], "post_sql": []}
+    for place, text in (("pre_sql", config.pre_sql), ("post_sql", config.post_sql)):
+        if not text.strip():
+            continue
+        with inside(place):
+            if not (connector.exporter_class and connector.exporter_class.takes_sql):
+                raise Refused(Message("%(kind)s takes no SQL.", kind=connector.label))
+            tokens = bind(text, params, DIALECTS[connector.dialect])
+            for token in tokens:
+                # MySQL runs what is inside, where a parameter would not be bound.
+                if token.text.startswith(("/*!", "/*M!")):
+                    message = Message("Write this without the comment marks around it.")
+                    raise Refused(message, line=token.line)
+            found[place] = [text_of(statement) for statement in split_statements(tokens)]
+    return found
