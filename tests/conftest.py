@@ -21,6 +21,7 @@ pytest_plugins = [
     "tests.support.apis",
     "tests.support.channels",
     "tests.support.bench",
+    "tests.support.exports",
     "tests.support.names",
     "tests.support.openid",
     "tests.support.sshd",

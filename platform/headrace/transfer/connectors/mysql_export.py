@@ -49,9 +49,9 @@ class Transaction:
         self._link.require("START TRANSACTION")
 
     def execute(self, lasting: Message, undoable: bool, statement: str) -> None:
-        """`lasting` says that the statement's work will outlast a failure."""
+        """`lasting` is what a failure says if the statement commits."""
         if not undoable:
-            self._ledger.leaves(lasting)
+            self._ledger.leaves(Message("The target has no transactions: nothing was undone."))
         if _NEVER_COMMITS.match(statement):
             self._link.require(statement)
         else:
@@ -127,7 +127,7 @@ class MySQLExporter(Exporter[NoOptions]):
             zone = order.time_zone if link.knows_zone(order.time_zone) else offset
             transaction = Transaction(link, zone, ledger)
             transaction.begin()
-            lasting = Message("What the pre-SQL did was committed, and stays.")
+            lasting = Message("The pre-SQL had committed, so its changes stay.")
             execute = partial(transaction.execute, lasting, undoable)
             run_statements(order.pre_sql, "pre_sql", execute, ledger, stop)
             order.require_unchanged(link.target(order.target.name))
@@ -143,7 +143,7 @@ class MySQLExporter(Exporter[NoOptions]):
                 transaction.begin()
             ledger.require_balance(transaction.rows)
             link.settle(zone)
-            lasting = Message("What the post-SQL did was committed, and stays.")
+            lasting = Message("The post-SQL had committed the transaction.")
             execute = partial(transaction.execute, lasting, undoable)
             run_statements(order.post_sql, "post_sql", execute, ledger, stop)
             stop.check()
