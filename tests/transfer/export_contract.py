@@ -6,7 +6,6 @@ gives a `Store` on an empty database.
 
 from abc import ABC, abstractmethod
 
-
 TEXTS = [
     "张三😀𠮷",
     "",

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.support import mysql
 from tests.transfer.export_contract import ExportContract, Store
 
 IN_MYSQL = {

@@ -93,6 +93,8 @@ export class Drawer {
   async trial() {
     await this.#mounting;
     if (!this.#editor) return;
+    const { confirms, label, note } = (await import(this.#type.editor)).trial;
+    if (confirms && !(await confirmDialog({ title: label, text: note, submitLabel: label }))) return;
     await this.#showingProblems(async () => {
       await this.#draft.saved();
       const body = { node: this.key, config: this.#editor.read(), full: this.#full.control.checked };
@@ -102,8 +104,8 @@ export class Drawer {
 
   /** For the canvas's menu, which says "Trial" also where the editor has a truer name for it. */
   async offerTrial() {
-    const { label, note } = (await import(this.#type.editor)).trial;
-    if (!label || (await confirmDialog({ title: label, text: note, submitLabel: label }))) await this.trial();
+    const { confirms, label, note } = (await import(this.#type.editor)).trial;
+    if (!label || confirms || (await confirmDialog({ title: label, text: note, submitLabel: label }))) await this.trial();
   }
 
   /** Close, after asking about unsaved work. Resolves to whether it did. */

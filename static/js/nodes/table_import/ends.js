@@ -10,11 +10,11 @@ import { may } from "../../ui/page.js";
 import { picker } from "../../ui/pickers.js";
 import { createTableLike } from "../../warehouse/table_dialog.js";
 
-export function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, search, action, onChange }) {
+export function pickerField({ config, readOnly }, name, { parent, label, placeholder, options, search, action, create, onChange }) {
   const root = field({ label, name, type: "select" });
   root.classList.add("import-picker");
   parent.append(root);
-  const handle = picker(root.control, { options, search, value: config[name], placeholder, onChange });
+  const handle = picker(root.control, { options, search, value: config[name], placeholder, create, onChange });
   handle.setDisabled(readOnly);
   if (action) root.append(action);
   return { root, handle };
@@ -24,16 +24,16 @@ export function sideAction(label, icon, onclick) {
   return button(label, { icon, kind: "ghost", small: true, onclick });
 }
 
-function sourceOption({ name, host, database, description }) {
+export function sourceOption({ name, host, database, description }) {
   return { value: name, label: name, detail: description || `${host}/${database}` };
 }
 
-function targetOption({ name, display_name: displayName, model_version: version }) {
+export function targetOption({ name, display_name: displayName, model_version: version }) {
   const model = version && interpolate(gettext("model %(version)s"), { version }, true);
   return { value: name, label: [name, model].filter(Boolean).join(" · "), detail: displayName };
 }
 
-function previewRows(source, table) {
+export function previewRows(source, table) {
   const rows = element("div", { class: "import-preview" });
   new Loader(rows).load(`sources/${source.id}/preview/`, { table }, { show: renderGrid });
   return openDialog({ title: interpolate(gettext("First rows of %(table)s, without the filter"), { table }, true), body: rows, size: "xl" });

@@ -39,7 +39,7 @@ export function mappingNotices(mapping, repair) {
   const required = mapping.unmappedColumns.filter((column) => column.required && !column.partitions);
   const dated = mapping.unmappedColumns.find((column) => column.partitions);
   const warnings = misfitNamesakes(mapping).slice(0, MOST_NAMED);
-  if (!mapping.lines.size) warnings.unshift(sentence(gettext("No field is mapped, so there is nothing to import."), {}));
+  if (!mapping.lines.size) warnings.unshift(sentence(gettext("No field is mapped, so there is nothing to copy."), {}));
   else if (required.length) warnings.unshift(sentence(gettext("These columns cannot be NULL and need a field: %(names)s."), { names: namesOf(required) }));
   const filled = dated && notice("info", sentence(gettext("No field is mapped to %(column)s, so it takes the date of the partition to overwrite, which must be named."), { column: dated.name }));
   return [broken.length && notice("danger", broken, repair), warnings.length && notice("warning", warnings), filled].filter(Boolean);

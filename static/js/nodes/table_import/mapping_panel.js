@@ -24,7 +24,7 @@ function heading(name, mapped, total) {
 }
 
 /** `edited` is called after each change to `mapping`. */
-export function mappingPanel(mapping, { table, target, readOnly, edited }) {
+export function mappingPanel(mapping, { table, target, readOnly, edited, actions }) {
   const notices = element("div");
   const hint = element("p", { class: "form-hint", role: "status" });
   const headings = element("div", { class: "mapping-headings" });
@@ -74,6 +74,7 @@ export function mappingPanel(mapping, { table, target, readOnly, edited }) {
     action(gettext("Map by name"), "wand", () => mapping.mapByName()),
     action(gettext("Map fields…"), "list-details", () => editMapping(mapping)),
     action(gettext("Clear all"), "eraser", () => mapping.clear()),
+    actions,
     element("div", { class: "list-search" }, icon("search"), search),
   );
   window.addEventListener("keydown", cancelPick, true);

@@ -25,7 +25,7 @@ function offerParameters(root, { params, readOnly }, { whole = false } = {}) {
   return root;
 }
 
-export function filterField({ config, edit, readOnly, params }) {
+export function filterField({ config, edit, readOnly, params }, hint = gettext("Optional. A condition in the source's SQL, without WHERE.")) {
   const filter = field({
     label: gettext("Filter"),
     name: "filter",
@@ -36,7 +36,7 @@ export function filterField({ config, edit, readOnly, params }) {
     readonly: readOnly,
     spellcheck: "false",
     placeholder: "created_at >= '#{bizdate}'",
-    hint: gettext("Optional. A condition in the source's SQL, without WHERE."),
+    hint,
     oninput: ({ target }) => edit({ filter: target.value }),
   });
   return offerParameters(filter, { params, readOnly });
@@ -122,12 +122,12 @@ export function concurrencyField(form) {
   const hint = root.querySelector(".form-hint");
   return Object.assign(root, {
     /** `key` is the field that the rows are split by: null if there is none, undefined if not known. */
-    suit(key) {
+    suit(key, keyless = gettext("More streams need a primary key that is one integer column.")) {
       // A wrong number stays open to correction, or the node could never be saved.
       root.control.disabled = key === null && root.control.validity.valid;
       root.control.value = root.control.disabled ? 1 : form.config.concurrency;
       if (key === undefined) hint.textContent = unknown;
-      else if (key === null) hint.textContent = gettext("More streams need a primary key that is one integer column.");
+      else if (key === null) hint.textContent = keyless;
       else hint.textContent = interpolate(gettext("Parallel streams, split by %(key)s."), { key }, true);
     },
   });

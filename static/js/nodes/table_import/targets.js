@@ -4,21 +4,21 @@ import { api } from "../../ui/api.js";
 
 export class Targets {
   #known = new Map();
-  #layer;
+  #offered;
   /** Those offered before anything is typed. */
   first = [];
 
-  /** `chosen` is loaded even if the user may not write it. With `layer`, only its tables are offered. */
-  static async load(chosen, layer) {
+  /** `chosen` is loaded even if the user may not write it. With `layer`, only its tables are offered; `narrowing` overrides that query. */
+  static async load(chosen, layer, narrowing) {
     const targets = new Targets();
-    targets.#layer = layer;
+    targets.#offered = { writable: true, layer, ...narrowing };
     const [first, saved] = await Promise.all([targets.search(""), chosen ? targets.#fetch({ name: chosen }) : []]);
     targets.first = [...first, ...saved.filter(({ name }) => !first.some((one) => one.name === name))];
     return targets;
   }
 
   search(words) {
-    return this.#fetch({ writable: true, search: words, layer: this.#layer });
+    return this.#fetch({ ...this.#offered, search: words });
   }
 
   add(table) {
