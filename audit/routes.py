@@ -206,6 +206,22 @@ def _deleted_script_version(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, name)
 
 
+def _reset_watermark(call: Call) -> Iterator[Deed]:
+    job, node = call.view.concerned
+    message = Message(
+        "Reset the watermark of node %(node)s in job %(name)s", node=node.name, name=job.name
+    )
+    yield Deed(Category.CHANGE, message, job.name)
+
+
+def _followed_source(template: str) -> Describer:
+    def describe(call: Call) -> Iterator[Deed]:
+        name = call.given["target"]
+        yield Deed(Category.CHANGE, Message(template, table=call.given["table"], name=name), name)
+
+    return describe
+
+
 def _scheduled(call: Call) -> Iterator[Deed]:
     message = Message("Set the schedule of job %(name)s", name=call.name)
     lines = [Message.verbatim(line) for line in call.reply["cron"]]
@@ -319,6 +335,13 @@ DESCRIBED: dict[str, Describer] = {
     "POST revision-restore": _restored,
     "POST script-version-list": _saved_script_version,
     "DELETE script-version-detail": _deleted_script_version,
+    "POST job-marks-reset": _reset_watermark,
+    "POST table-import-accept": _followed_source(
+        gettext_noop("Accepted the changes of source table %(table)s for %(name)s")
+    ),
+    "POST table-import-add-columns": _followed_source(
+        gettext_noop("Added fields of source table %(table)s to %(name)s")
+    ),
     "PUT job-schedule": _scheduled,
     "POST job-run": _ran,
     "POST job-trial": _tried,

@@ -1,6 +1,21 @@
 """What the node types attach to the apps below them."""
 
+from typing import Any
+
+from django.db import transaction
+from django.db.models.signals import post_delete
+
+from headrace.warehouse import watermarks
 from jobs import node_waits
+from jobs.models import Job
 from nodes import source_limits
 
+
+def _forget_watermarks(instance: Job, **_: Any) -> None:
+    # Ids are not used again, so marks that an outage leaves behind mislead nobody.
+    job = instance.pk
+    transaction.on_commit(lambda: watermarks.forget_job(job), robust=True)
+
+
 node_waits.explainers.append(source_limits.waits_of)
+post_delete.connect(_forget_watermarks, Job)

@@ -22,6 +22,7 @@ pytest_plugins = [
     "tests.support.channels",
     "tests.support.bench",
     "tests.support.exports",
+    "tests.support.imports",
     "tests.support.names",
     "tests.support.openid",
     "tests.support.sshd",

@@ -9,7 +9,8 @@ from rest_framework import serializers
 from headrace.spaces.language import say, say_stored
 from jobs.bulk import Outcome
 from jobs.engine import handing_on
-from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run
+from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run, State
+from jobs.node_types import node_type_named
 
 
 @extend_schema_field(str)
@@ -86,6 +87,9 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     y = serializers.IntegerField(source="definition.y")
     after = serializers.ListField(source="definition.after", child=serializers.UUIDField())
     rate = serializers.SerializerMethodField(help_text="Rows a second.")
+    read = serializers.SerializerMethodField(
+        help_text="For a transfer that succeeded: `rows`, which it wrote, plus `rejected`."
+    )
     waiting_for = serializers.SerializerMethodField()
     attempts = AttemptSerializer(many=True)  # type: ignore[assignment]
     params = serializers.SerializerMethodField(help_text="Its output parameters, secrets masked.")
@@ -97,7 +101,7 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
         fields = [
             *("key", "name", "type", "x", "y", "after", *NodeOutcomeSerializer.Meta.fields),
             *("expected", "rate", "error_line", "started_at", "finished_at", "outputs"),
-            *("waiting_for", "params", "closed"),
+            *("waiting_for", "params", "closed", "read"),
         ]
 
     def get_params(self, node: NodeRun) -> dict[str, str]:
@@ -106,6 +110,12 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     def get_waiting_for(self, node: NodeRun) -> str | None:
         reason = self.context["waits"].get(node.key)
         return say(reason) if reason else None
+
+    def get_read(self, node: NodeRun) -> int | None:
+        if node.state != State.SUCCEEDED or node.rows is None:
+            return None
+        transfers = node_type_named(node.definition.type).transfers
+        return node.rows + node.rejected if transfers else None
 
     def get_rate(self, node: NodeRun) -> int | None:
         if not node.rows or node.started_at is None:

@@ -1,29 +1,54 @@
 """What the import's editor needs to draw the field mapping."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers
+from pydantic import Field
+from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from headrace.core.specs import Name, Spec
+from headrace.sources.models import Source
 from headrace.sources.services import browse
+from headrace.spaces.access import Action
 from headrace.spaces.api.base import SpaceViewSet
+from headrace.transfer.increments import family_of
 from headrace.transfer.pairing import by_name
 from headrace.transfer.shapes import TableShape
-from headrace.transfer.types import compatible
+from headrace.transfer.types import DATES, compatible
 from headrace.warehouse.models import Table
+from headrace.warehouse.specs import MAX_COLUMNS
+from nodes.table_import import drift
 from nodes.table_import.config import TableName
 from nodes.table_import.plan import find_ends
+from nodes.table_import.watermark_api import WatermarkViewSet
 
 
 class PairingQuery(Spec):
     source: Name
     table: TableName
     target: TableName
+
+
+class FieldsOfPairing(PairingQuery):
+    fields: Annotated[list[str], Field(min_length=1, max_length=MAX_COLUMNS)]
+
+
+class Acceptance(PairingQuery):
+    fields: list[str] | None = Field(None, max_length=MAX_COLUMNS, description="Null is all.")
+
+
+class ChangeSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    was = serializers.CharField(allow_null=True, help_text="Its type before. Null if it is new.")
+    now = serializers.CharField(allow_null=True, help_text="Its type. Null if it was dropped.")
+
+
+class AddedSerializer(serializers.Serializer[Any]):
+    mapping = serializers.DictField(child=serializers.CharField(), help_text="Fields by column.")
 
 
 class PairingFieldSerializer(serializers.Serializer[Any]):
@@ -46,6 +71,10 @@ class PairingSerializer(serializers.Serializer[Any]):
     by_name = serializers.DictField(child=serializers.CharField())
     split_key = serializers.CharField(allow_null=True)
     target_key = serializers.ListField(child=serializers.CharField())
+    changes = ChangeSerializer(many=True, help_text="How the source table has drifted.")
+    watermarks = serializers.DictField(
+        child=serializers.CharField(), help_text="The fields that can be one: time or number."
+    )
 
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
         # As an attribute, it would hide the serializer's own `fields`.
@@ -61,10 +90,32 @@ class TableImportViewSet(SpaceViewSet):
     @action(detail=False)
     def pairing(self, request: Request, **_: Any) -> Response:
         """A source table's fields, a target's columns, and which of them can be joined."""
-        query = self.query(PairingQuery)
-        source, target = find_ends(self.actor, query.source, query.target)
-        shape = browse(self.actor, source).describe(query.table)
-        return Response(self.get_serializer(_pairing(shape, target)).data)
+        source, shape, target = self._ends(self.query(PairingQuery))
+        changes = drift.changes_of(source, shape, target)
+        return Response(self.get_serializer(_pairing(shape, target) | {"changes": changes}).data)
+
+    @extend_schema(request=Acceptance, responses={204: None})
+    @action(["POST"], detail=False)
+    def accept(self, request: Request, **_: Any) -> Response:
+        """Let imports into the target expect the source's fields as they are now."""
+        self.actor.require(Action.DEVELOP)
+        given = self.body(Acceptance)
+        drift.accept(self.actor, *self._ends(given), given.fields)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=FieldsOfPairing, responses=AddedSerializer)
+    @action(["POST"], detail=False, url_path="add-columns")
+    def add_columns(self, request: Request, **_: Any) -> Response:
+        """Give the target a column for each of these fields that has none."""
+        self.actor.require(Action.DEVELOP)
+        given = self.body(FieldsOfPairing)
+        return Response(
+            {"mapping": drift.add_columns(self.actor, *self._ends(given), given.fields)}
+        )
+
+    def _ends(self, given: PairingQuery) -> tuple[Source, TableShape, Table]:
+        source, target = find_ends(self.actor, given.source, given.target)
+        return source, browse(self.actor, source).describe(given.table), target
 
 
 def _pairing(shape: TableShape, target: Table) -> dict[str, Any]:
@@ -90,9 +141,15 @@ def _pairing(shape: TableShape, target: Table) -> dict[str, Any]:
         "by_name": by_name(shape.fields, columns),
         "split_key": shape.split_key,
         "target_key": target.primary_key,
+        "watermarks": {
+            field.name: "time" if family in DATES else "number"
+            for field in shape.fields
+            if (family := family_of(field))
+        },
     }
 
 
 router = SimpleRouter()
 router.register("table-import", TableImportViewSet, basename="table-import")
+router.register(r"jobs/(?P<job>\d{1,18})", WatermarkViewSet, basename="job-marks")
 urlpatterns = router.urls

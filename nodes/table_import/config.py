@@ -1,8 +1,11 @@
+import re
+from operator import not_
 from typing import Annotated, Literal, Protocol
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
-from headrace.core.specs import Name, Spec
+from headrace.core.messages import Message
+from headrace.core.specs import Invalid, Name, Spec
 
 MAX_CONCURRENCY = 15
 MAX_BAD_ROWS = 100_000
@@ -14,6 +17,12 @@ Partition = Annotated[
     StringConstraints(strip_whitespace=True, max_length=200),
     Field(exclude_if=lambda text: not text),
 ]
+
+
+def _span(text: str) -> str:
+    if not re.fullmatch(r"([0-9]{1,18}[smhd]?)?", text):
+        raise Invalid(Message("Give a whole number, for a time with a unit: 30s, 10m, 2h or 3d."))
+    return text
 
 
 class LoadSettings(Protocol):
@@ -45,3 +54,6 @@ class TableImportConfig(Spec):
     # {target column: source field}; by name when absent.
     mapping: Annotated[dict[str, str], Field(min_length=1)] | None = None
     strip_nul: bool = False
+    # Left out while blank, so that a job which does not use them keeps its digest.
+    watermark: str = Field("", max_length=300, exclude_if=not_)
+    look_back: Annotated[str, AfterValidator(_span)] = Field("", exclude_if=not_)

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from headrace.core.errors import inside
@@ -11,11 +12,13 @@ from headrace.warehouse import tables
 from headrace.warehouse.names import TableName
 from jobs.context import NodeContext, NodeResult
 from jobs.node_types import NodeType, Scope, Use, register
-from nodes.table_import import log_lines
+from nodes.source_limits import Share, share_of
+from nodes.table_import import drift, log_lines, watermark
 from nodes.table_import.config import TableImportConfig
 from nodes.table_import.importing import Import
 from nodes.table_import.partition import check_partition
 from nodes.table_import.plan import Plan, bound_filter, find_ends, make_plan
+from nodes.table_import.watermark import Increment, Opener
 
 
 class TableImport(NodeType[TableImportConfig]):
@@ -44,41 +47,60 @@ class TableImport(NodeType[TableImportConfig]):
 
     def check(self, config: TableImportConfig, scope: Scope) -> None:
         check_partition(config, scope)
+        watermark.check_settings(config)
         source, target = find_ends(scope.actor, config.source, config.target)
         plan = make_plan(config, source.connector(), target, scope.params)
         if plan.filter and not any(f"#{{{name}}}" in config.filter for name in scope.unknown):
             plan.connector.check_filter(plan.shape, plan.filter)
+        if config.watermark:
+            watermark.look_back(config, watermark.watermark_field(config, plan.shape)[1])
+        drift.remember(source, plan.shape, target)
 
     def run(self, config: TableImportConfig, context: NodeContext) -> NodeResult:
+        watermark.check_settings(config)
         source, target = find_ends(context.actor, config.source, config.target)
         connector = source.connector()
         if connector.address.password:
             context.report.mask(connector.address.password)
-        plan = make_plan(config, connector, target, context.params, context.cancellation)
-        for message, level in log_lines.opening(config, plan):
-            context.report.log(message, level)
-        rows = partial(_rows, config, plan, context)
-        with context.transaction() as session:
-            return context.commit(session, Import(config, plan, context, session, rows).run())
+        with share_of(source, context, 1 if context.trial else config.concurrency) as share:
+            plan = make_plan(config, connector, target, context.params, context.cancellation)
+            if plan.shape.split_key is None:
+                share.keep(1)
+            for message, level in log_lines.opening(config, plan):
+                context.report.log(message, level)
+            drift.inspect(config, source, plan, context)
+            with context.transaction() as session:
+                opened: Opener = partial(_opened, plan, context, share)
+                if watermark.is_followed(config, context):
+                    opened = partial(Increment(config, plan, context, session).read, opened)
+                whole = _selection(plan, context, share.connections)
+                load = Import(
+                    config, plan, context, session, lambda n: opened(replace(whole, limit=n))
+                )
+                return context.commit(session, load.run())
 
 
-@contextmanager
-def _rows(
-    config: TableImportConfig, plan: Plan, context: NodeContext, limit: int | None
-) -> Iterator[Reading]:
-    selection = Selection(
+def _selection(plan: Plan, context: NodeContext, streams: int) -> Selection:
+    return Selection(
         plan.shape,
         tuple(pair.field for pair in plan.pairs),
         plan.filter,
         context.actor.space.time_zone,
-        limit,
-        streams=config.concurrency,
+        streams=streams,
         binary=identical(plan.pairs),
     )
+
+
+@contextmanager
+def _opened(
+    plan: Plan, context: NodeContext, share: Share, selection: Selection
+) -> Iterator[Reading]:
     warn = partial(context.report.log, level="warning")
     with plan.connector.read(selection, context.cancellation, warn) as reading:
+        share.keep(reading.streams)
         context.report.log(log_lines.streams(reading, plan.shape))
-        yield reading
+        yield replace(reading, chunks=share.paced(reading.chunks))
+    share.release()  # building indexes needs no source
 
 
 register(TableImport())

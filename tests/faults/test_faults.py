@@ -73,6 +73,53 @@ def test_killing_the_worker_in_the_middle_of_an_append_gives_each_row_once(appen
     assert append.finish() == ["lost", "succeeded"]
 
 
+INCREMENTS = """
+    headrace: 1
+    sources: [{name: mill, url: "%s", max_connections: 1}]
+    tables: [{name: stg.ticks, columns: {id: integer, note: text}}]
+    jobs:
+      - name: ticks
+        nodes:
+          - {name: pull, type: table_import, source: mill, table: slow_ticks, target: stg.ticks,
+             mode: append, watermark: at}
+"""
+
+
+def test_a_watermark_import_killed_midway_loses_and_doubles_nothing(installation, pausing_source):
+    source = pausing_source.source
+    source.execute("""
+        create table ticks as select n as id, n / 1000 as at from generate_series(1, 1500) n;
+        create function note(id integer) returns text stable language sql as $$
+            select case when id = 50000 then pg_advisory_xact_lock_shared(1)::text
+                        else repeat('x', 200) end $$;
+        create view slow_ticks as select id, at, note(id) from ticks
+    """)
+    wait_until(installation.healthy)
+    client = installation.client()
+    client.post("apply/", document=INCREMENTS % source.url_with_password)
+    installation.command("run", "ticks")
+    source.execute("insert into ticks select n, n / 1000 from generate_series(1501, 60000) n")
+
+    run = client.post(f"jobs/{client.job('ticks')['id']}/runs/")["id"]
+    pausing_source.wait_for_a_reader()
+    node = wait_until(
+        lambda: [one for one in client.get(f"runs/{run}/watch/")["nodes"] if one["rows"]]
+    )[0]
+    psutil.Process(int(node["attempts"][0]["worker"].rpartition(":")[2])).kill()
+    assert installation.command("watermark", "ticks").stdout == "pull: at = 1\n"
+    pausing_source.release()
+
+    # The second attempt needs the one connection that the first had.
+    wait_until(lambda: client.get(f"runs/{run}/")["finished"])
+    outcome = client.get(f"runs/{run}/")["nodes"]["pull"]
+    assert (outcome["state"], outcome["attempts"], outcome["rows"]) == ("succeeded", 2, 58_500)
+    counts = installation.command("sql", "select count(*), count(distinct id) from stg.ticks")
+    assert counts.stdout.split()[-1] == "60000,60000"
+    assert installation.command("watermark", "ticks").stdout == "pull: at = 60\n"
+    reset = installation.command("watermark", "ticks", "--reset", "pull", "--to", "7")
+    assert reset.stdout == "pull: at = 7\n"
+
+
 def test_killing_the_workers_supervisor_gives_each_row_once(installation, append):
     kill_and_see_replaced(installation, "worker")
     assert append.finish() == ["lost", "succeeded"]

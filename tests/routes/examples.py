@@ -14,6 +14,17 @@ from tests.support.grants import done, give, share
 from tests.support.spaces import new_owner, new_user
 from tests.support.sshd import unreachable_login
 
+INCREMENTAL = """
+    headrace: 1
+    sources: [{name: mill, url: "%s"}]
+    tables: [{name: stg.latest, columns: {id: integer}}]
+    jobs:
+      - name: latest
+        nodes:
+          - {name: pull, type: table_import, source: mill, table: orders, target: stg.latest,
+             mode: append, watermark: id}
+"""
+
 
 def furnish(actor, bench, apply_yaml, source, smtp):
     """Fill the actor's space, and return what each <name> stands for."""
@@ -49,6 +60,7 @@ def furnish(actor, bench, apply_yaml, source, smtp):
         subject="It failed",
         state="failed",
     )
+    apply_yaml(INCREMENTAL % source.url_with_password)
     node = space.jobs.get(name="sales").graph.nodes[0].key
     return {
         "space": space.key,
@@ -73,13 +85,14 @@ def furnish(actor, bench, apply_yaml, source, smtp):
         "frozen_job": paused["id"],
         "grant": Grant.objects.get(user=colleague.user).pk,
         "group": done(api.post("groups/", {"name": "daily"})).json()["id"],
+        "incremental_job": space.jobs.get(name="latest").pk,
         "job": sales["id"],
         "member": space.memberships.get(user=colleague.user).pk,
         "online_job": yearly["id"],
         "rule": done(api.post(f"jobs/{sales['id']}/alerts/", rule)).json()["id"],
         "run": run,
         "share": Share.objects.get(table__space=space).pk,
-        "source": space.sources.get().pk,
+        "source": space.sources.get(name="shop").pk,
         "submitted_job": ready["id"],
-        "table": space.tables.get().pk,
+        "table": space.tables.get(name="orders").pk,
     }

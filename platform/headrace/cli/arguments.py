@@ -80,6 +80,13 @@ def _parser() -> ArgumentParser:
     runs.add_argument("--json", action="store_true", help=say(Message("print the runs as JSON")))
     on_job("stop", "runs:stop", Message("stop a job's unfinished runs"))
 
+    marks = on_job("watermark", "watermarks:watermarks", Message("show or reset watermarks"))
+    marks.add_argument("--reset", metavar="NODE", help=say(Message("load all its rows again")))
+    marks.add_argument(
+        "--to", metavar="VALUE", help=say(Message("with --reset: load from this value on"))
+    )
+    marks.add_argument("--json", action="store_true", help=say(Message("print them as JSON")))
+
     for submits in (
         on_job("submit", "documents:submit", Message("make a job's draft its next revision")),
         on_job("online", "schedules:online", Message("submit a job and let its schedule fire")),

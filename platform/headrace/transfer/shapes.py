@@ -32,6 +32,8 @@ class TableShape:
     primary_key: tuple[str, ...]
     split_key: str | None
     path: tuple[str, ...] = ()
+    # True if the fields were inferred from some of the rows.
+    sampled: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from headrace.core.messages import Message
 from headrace.core.specs import parse
 from headrace.sources.services import browse, find_source
 from headrace.spaces.access import Actor
+from headrace.transfer.shapes import TableShape
 from headrace.warehouse.specs import NewTable, SourceTableSpec, TableSpec
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -24,23 +25,26 @@ def propose(actor: Actor, like: SourceTableSpec) -> dict[str, Any]:
     with inside("source"):
         connector = browse(actor, find_source(actor, like.source))
     shape = connector.describe(like.table)
-    # SQL folds a name that is not quoted, so OrderId is found only if it is stored as orderid.
-    folded = {field.name: field.name.translate(_ASCII_LOWER) for field in shape.fields}
-    uses = Counter(folded.values())
-    names = {name: lower if uses[lower] == 1 else name for name, lower in folded.items()}
+    names = _column_names(shape)
     return {
         "name": f"stg.{_table_name(shape.name)}",
         "comment": (shape.comment or "")[:_COMMENT_LENGTH],
-        "columns": [
-            {
-                "name": names[field.name],
-                "type": field.warehouse_type,
-                "comment": (field.comment or "")[:_COMMENT_LENGTH],
-            }
-            for field in shape.fields
-        ],
+        "columns": columns_like(shape),
         "primary_key": [names[name] for name in shape.primary_key],
     }
+
+
+def columns_like(shape: TableShape) -> list[dict[str, str]]:
+    """One for each field, in their order."""
+    names = _column_names(shape)
+    return [
+        {
+            "name": names[field.name],
+            "type": field.warehouse_type,
+            "comment": (field.comment or "")[:_COMMENT_LENGTH],
+        }
+        for field in shape.fields
+    ]
 
 
 def definition_like(actor: Actor, name: str, like: SourceTableSpec) -> TableSpec:
@@ -63,6 +67,13 @@ def resolved(actor: Actor, new: NewTable) -> TableSpec:
         return new
     given = {key: getattr(new, key) for key in new.model_fields_set - {"like"}}
     return definition_like(actor, new.name, new.like).model_copy(update=given)
+
+
+def _column_names(shape: TableShape) -> dict[str, str]:
+    # SQL folds a name that is not quoted, so OrderId is found only if it is stored as orderid.
+    folded = {field.name: field.name.translate(_ASCII_LOWER) for field in shape.fields}
+    uses = Counter(folded.values())
+    return {name: lower if uses[lower] == 1 else name for name, lower in folded.items()}
 
 
 def _table_name(source_name: str) -> str:

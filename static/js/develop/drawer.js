@@ -84,6 +84,7 @@ export class Drawer {
     if (saved) {
       this.#node = this.#draft.node(this.key);
       this.#cleanConfig = structuredClone(config);
+      this.#editor?.saved?.();
       if (this.#name.value.trim() === changes.name) this.#name.value = this.#node.name;
     }
     this.#followDraft();
@@ -231,6 +232,8 @@ export class Drawer {
       ...editorContext(this.#surroundings, values),
       readOnly: !mayOn(this.#draft.job, "develop"),
       changed: () => this.#noteEdit(),
+      job: this.#draft.job,
+      nodeKey: this.key,
     });
     waiting.remove();
     if (this.#listening.signal.aborted) return editor.destroy();

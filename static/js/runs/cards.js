@@ -50,6 +50,13 @@ function rejectedText(rows) {
   return rows ? interpolate(gettext("%(rows)s rejected"), { rows: formatNumber(rows) }, true) : "";
 }
 
+/** Where the rows of a finished transfer went, or null for any other node. */
+export function accountText({ read, rows, rejected }) {
+  if (read === null) return null;
+  const counts = { read: formatNumber(read), written: formatNumber(rows), rejected: formatNumber(rejected) };
+  return interpolate(gettext("%(read)s read = %(written)s written + %(rejected)s rejected"), counts, true);
+}
+
 export function durationText({ started_at, finished_at }) {
   return formatDuration(secondsBetween(started_at, finished_at));
 }
@@ -63,6 +70,6 @@ export function liveCard(node) {
     detail: counted ? rowsText(node.rows) : durationText(node),
     aside: running ? rateText(node.rate) : rejectedText(node.rejected),
     progress: running && node.expected ? Math.min(node.rows / node.expected, 1) : 0,
-    hint: node.waiting_for ?? node.error ?? parameterLines(node.params).join("\n"),
+    hint: node.waiting_for ?? node.error ?? [accountText(node) ?? [], parameterLines(node.params)].flat().join("\n"),
   };
 }

@@ -1,17 +1,19 @@
 import { button, element } from "../ui/dom.js";
 import { formatNumber, formatTime } from "../ui/format.js";
 import { stateBadge } from "../ui/states.js";
-import { durationText, hasPassed, parameterLines, rateText } from "./cards.js";
+import { accountText, durationText, hasPassed, parameterLines, rateText } from "./cards.js";
 
 const cell = (...content) => element("td", {}, content);
 const figure = (text) => element("td", { class: "numeric text-nowrap" }, text);
 const errorCell = (error) => element("td", { class: "run-error" }, error);
 
-function detailsCell({ waiting_for, error, state, params }) {
+function detailsCell(node) {
+  const { waiting_for, error, state, params } = node;
   const reason = state === "branch_skipped" ? gettext("A branch did not choose this path.") : waiting_for;
   if (reason) return element("td", { class: "text-secondary" }, reason);
   if (error) return errorCell(error);
-  return element("td", { class: "run-params" }, parameterLines(params).map((line) => element("code", { title: line }, line)));
+  const account = accountText(node);
+  return element("td", { class: "run-params" }, account && element("div", { class: "text-secondary" }, account), parameterLines(params).map((line) => element("code", { title: line }, line)));
 }
 
 function times(span) {

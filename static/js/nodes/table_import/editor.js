@@ -5,11 +5,13 @@ import { api } from "../../ui/api.js";
 import { element, icon, useStylesheet } from "../../ui/dom.js";
 import { showProblems } from "../../ui/forms.js";
 import { may } from "../../ui/page.js";
+import { driftNotices } from "./drift.js";
 import { endPickers } from "./ends.js";
 import { Mapping } from "./mapping.js";
 import { mappingPanel, storedMapping } from "./mapping_panel.js";
 import { badRowsField, concurrencyField, filterField, modeField, stripNulField } from "./settings.js";
 import { Targets } from "./targets.js";
+import { watermarkFields } from "./watermark.js";
 
 const BLANK = { source: "", table: "", target: "", filter: "", mode: "overwrite", concurrency: 5, max_bad_rows: 0, mapping: null, strip_nul: false };
 
@@ -28,7 +30,7 @@ export function showImportProblems(problems, settings, mapping) {
   showProblems(settings, problems.filter((problem) => !ofMapping(problem)));
 }
 
-/** Follows the source, table and target of `ends()` with their field mapping. `paired(splitKey)` tells what is known. */
+/** Follows the source, table and target of `ends()` with their field mapping. `paired(splitKey, pairing)` tells what is known. */
 export function mappingArea({ config, edit, readOnly }, { ends, waiting, paired }) {
   const root = element("div");
   const loader = new Loader(root);
@@ -48,8 +50,15 @@ export function mappingArea({ config, edit, readOnly }, { ends, waiting, paired 
     }
     const mapping = new Mapping(pairing, config.mapping);
     panel = mappingPanel(mapping, { table, target, readOnly, edited: () => edit({ mapping: mapping.stored }) });
-    paired?.(pairing.split_key);
-    return panel.root;
+    paired?.(pairing.split_key, pairing);
+    const { source } = ends();
+    return element("div", {}, driftNotices(pairing.changes, mapping, { ends: { source, table, target }, readOnly, done: mapAdded }), panel.root);
+  }
+
+  function mapAdded(lines) {
+    // Mapping by name finds the new columns by itself.
+    if (config.mapping && Object.keys(lines).length) edit({ mapping: { ...config.mapping, ...lines } });
+    load();
   }
 
   function clear() {
@@ -74,7 +83,7 @@ export function mappingArea({ config, edit, readOnly }, { ends, waiting, paired 
   return { root, load, destroy: clear };
 }
 
-export async function mount(container, { config: saved, params, readOnly, changed }) {
+export async function mount(container, { config: saved, params, readOnly, changed, job, nodeKey }) {
   const [sources, targets] = await Promise.all([
     api.all("sources/").then((all) => all.filter((source) => source.importable)),
     Targets.load(saved?.target),
@@ -99,11 +108,22 @@ export async function mount(container, { config: saved, params, readOnly, change
     follow();
   }
 
-  const form = { config, edit, readOnly, params };
+  const form = { config, edit, readOnly, params, job, nodeKey };
   const mode = modeField(form);
   const concurrency = concurrencyField(form);
+  const watermark = watermarkFields(form, () => {
+    // An overwrite would keep only the newest rows.
+    const keyed = targets.named(config.target)?.primary_key.length;
+    if (config.mode === "overwrite") mode.querySelector(`[value=${keyed ? "upsert" : "append"}]`).click();
+  });
+
+  function paired(splitKey, pairing) {
+    concurrency.suit(splitKey);
+    watermark.suit(pairing?.watermarks);
+  }
+
   const waiting = gettext("Choose a source table and a target, and their fields appear here.");
-  const mapping = mappingArea(form, { ends: () => config, waiting, paired: concurrency.suit });
+  const mapping = mappingArea(form, { ends: () => config, waiting, paired });
   const mappingProblems = element("div");
   const from = section("database-export", gettext("From"));
   const to = section("database-import", gettext("To"));
@@ -113,14 +133,16 @@ export async function mount(container, { config: saved, params, readOnly, change
   container.append(root);
   const ends = endPickers(form, { from, to, sources, targets, choose });
   from.append(filterField(form), stripNulField(form));
-  to.append(mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)));
+  to.append(mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)), watermark.root);
   follow();
 
   return {
     read: () => ({ ...config }),
+    saved: watermark.refresh,
     showProblems: (problems) => showImportProblems(problems, settings, mappingProblems),
     destroy() {
       mapping.destroy();
+      watermark.destroy();
       ends.destroy();
       root.remove();
     },
