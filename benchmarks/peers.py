@@ -27,7 +27,6 @@ _VARIABLES = {"host": "PGHOST", "port": "PGPORT", "user": "PGUSER", "password": 
 def pipe(stage, engine, target, *, truncating=False):
     """Two command-line clients. With TRUNCATE in its transaction, COPY may skip the WAL."""
     login = conninfo_to_dict(stage.warehouse_url)
-    environment = os.environ | {name: login[key] for key, name in _VARIABLES.items()}
     if engine == "postgresql":
         options = "format binary"
         reader = [*_PSQL, SHOP, "--command", f"copy orders to stdout ({options})"]
@@ -43,6 +42,19 @@ def pipe(stage, engine, target, *, truncating=False):
     writer = [*_PSQL, login["dbname"], "--single-transaction"]
     writer += [f"--command=truncate {target}"] if truncating else []
     writer += [f"--command=copy {target} from stdin ({options})"]
+    return _piped(login, reader, writer)
+
+
+def pipe_out(stage, table, target):
+    """From the warehouse to the PostgreSQL source."""
+    login = conninfo_to_dict(stage.warehouse_url)
+    reader = [*_PSQL, login["dbname"], f"--command=copy {table} to stdout (format binary)"]
+    writer = [*_PSQL, SHOP, f"--command=copy {target} from stdin (format binary)"]
+    return _piped(login, reader, writer)
+
+
+def _piped(login, reader, writer):
+    environment = os.environ | {name: login[key] for key, name in _VARIABLES.items()}
     started = time.perf_counter()
     with subprocess.Popen(reader, stdout=subprocess.PIPE, env=environment) as source:
         subprocess.run(writer, stdin=source.stdout, env=environment, check=True)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
+from django.db import connections
 
 from headrace.core.messages import Message
 from jobs.engine import execution
@@ -63,6 +64,12 @@ class Exports:
         while attempt := self.bench.claim():
             execution.execute(attempt)
         return self.finished(run_id)
+
+    def work_in_thread(self, run_id):
+        try:
+            return self.work(run_id)
+        finally:
+            connections.close_all()
 
     def finished(self, run_id):
         watched = self.api.get(f"runs/{run_id}/watch/").json()

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from headrace.transfer.connectors import mysql_types
+from headrace.transfer.connectors import connector_classes, mysql_types
 from headrace.transfer.pairing import by_name
 from headrace.transfer.shapes import Field
 from headrace.transfer.types import FAMILIES, Family, compatible
@@ -40,12 +40,17 @@ def mysql_table():
     return table(["MySQL, MariaDB", "Warehouse"], rows)
 
 
-def compatibility_table():
+def families():
     members = {}
     for name, family in FAMILIES.items():
         members.setdefault(family, []).append(name)
     members[Family.ARRAY] = ["integer[]"]
     members[Family.OTHER] = [*members.pop(Family.OTHER), "xml", "int4range"]
+    return members
+
+
+def compatibility_table():
+    members = families()
 
     def targets(family):
         source = field(members[family][0])
@@ -55,9 +60,27 @@ def compatibility_table():
     return table(["Family", "Types", "Loads into"], rows)
 
 
+def export_table():
+    kinds = [kind for kind in connector_classes() if kind.exporter_class]
+
+    def targets(exporter, names):
+        listed = exporter.listed_columns
+        taken = [one.type for one in listed if exporter.accepts(field(names[0]), one)]
+        return code(dict.fromkeys(taken)) or "none"
+
+    # PostgreSQL lists none: its column would repeat the table of the warehouse's own types.
+    kinds = [kind for kind in kinds if kind.exporter_class.listed_columns]
+    rows = [
+        [family, *(targets(kind.exporter_class, names) for kind in kinds)]
+        for family, names in families().items()
+    ]
+    return table(["Family", *(kind.label for kind in kinds)], rows)
+
+
 def current_page():
     page = PAGE.read_text()
-    for name, made in {"mysql": mysql_table(), "compatibility": compatibility_table()}.items():
+    tables = {"mysql": mysql_table(), "compatibility": compatibility_table()}
+    for name, made in (tables | {"exports": export_table()}).items():
         page, count = re.subn(rf"(?s)(?<=<!-- {name} -->\n).*(?=<!-- /{name})", made, page)
         assert count == 1
     return page

@@ -13,7 +13,7 @@ from headrace.core.errors import HeadraceError, Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import errors
 from headrace.transfer.connectors.base import BROWSE_SECONDS
-from headrace.transfer.connectors.postgresql import SETTINGS, PostgreSQLLink, warehouse_type
+from headrace.transfer.connectors.postgresql import SETTINGS, PostgreSQLLink
 from headrace.transfer.connectors.writing import (
     Exporter,
     NoOptions,
@@ -27,7 +27,7 @@ from headrace.transfer.ledger import Ledger
 from headrace.transfer.loading import Load, Rules
 from headrace.transfer.rows import Chunk
 from headrace.transfer.shapes import Field
-from headrace.transfer.types import FAMILIES, compatible
+from headrace.transfer.types import compatible
 
 _TAKES_COPY = "SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = {table}::regclass"
 _FILLED = """
@@ -97,7 +97,6 @@ class WritingLink(PostgreSQLLink):
 class PostgreSQLExporter(Exporter[NoOptions]):
     options_class = NoOptions
     takes_sql = True
-    listed_columns = [Field(name, name, warehouse_type(name)) for name in [*FAMILIES, "integer[]"]]
 
     def describe(self, table: str, options: NoOptions, cancellation: Cancellation) -> Target:
         with closing(WritingLink(self.address, cancellation, BROWSE_SECONDS)) as link:
