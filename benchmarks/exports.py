@@ -85,11 +85,18 @@ def compare(stage, engine, path, rounds):
             found = checksum_and_empty(stage, engine)
             if found != (expected := expected or found):
                 raise SystemExit(f"{name} wrote other values than {BARE[engine]}.")
-    ratios = {name: median(times) / median(seconds[BARE[engine]]) for name, times in seconds.items()}
+    ratios = {
+        name: median(times) / median(seconds[BARE[engine]]) for name, times in seconds.items()
+    }
     print_table(
         [f"To {ENGINES[engine]}", "Median s", "Range s", "× the first"],
         [
-            [name, f"{median(times):.2f}", f"{min(times):.2f}–{max(times):.2f}", f"{ratios[name]:.2f}"]
+            [
+                name,
+                f"{median(times):.2f}",
+                f"{min(times):.2f}–{max(times):.2f}",
+                f"{ratios[name]:.2f}",
+            ]
             for name, times in seconds.items()
         ],
     )

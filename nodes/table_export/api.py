@@ -20,7 +20,7 @@ from headrace.spaces.api.base import SpaceViewSet
 from headrace.transfer.connectors import Connector, connector_classes
 from headrace.transfer.connectors.writing import Exporter
 from nodes.table_export import plan
-from nodes.table_import.api import PairingColumnSerializer, PairingSerializer
+from nodes.table_import.api import PairingFieldSerializer
 from nodes.table_import.config import TableName
 
 
@@ -32,12 +32,22 @@ class ExportPairingQuery(Spec):
     options: Json[dict[str, JsonValue]] | None = None
 
 
-class ExportColumnSerializer(PairingColumnSerializer):
+class ExportColumnSerializer(PairingFieldSerializer):
     custom = serializers.BooleanField(help_text="The target does not have it yet.")
 
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        return {**super().get_fields(), "required": serializers.BooleanField()}
 
-class ExportPairingSerializer(PairingSerializer):
+
+class ExportPairingSerializer(serializers.Serializer[Any]):
     columns = ExportColumnSerializer(many=True)
+    compatible = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+    by_name = serializers.DictField(child=serializers.CharField())
+    target_key = serializers.ListField(child=serializers.CharField())
+
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        # As an attribute, it would hide the serializer's own `fields`.
+        return {"fields": PairingFieldSerializer(many=True), **super().get_fields()}
 
 
 class ExportKindSerializer(serializers.Serializer[Any]):
@@ -99,7 +109,6 @@ class TableExportViewSet(SpaceViewSet):
                 for field in shape.fields
             },
             "by_name": by_name,
-            "split_key": shape.split_key,
             "target_key": target.key,
         }
         return Response(self.get_serializer(pairing).data)

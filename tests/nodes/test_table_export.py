@@ -82,9 +82,9 @@ def split(postgres_source, exports, actor):
 def test_a_split_column_of_any_type_gives_each_row_once(split, exports):
     read = {column: split(column, 3) for column in KEYS}
 
-    assert {column: ids for column, (ids, _) in read.items()} == dict.fromkeys(
-        KEYS, [*range(1, 21)]
-    )
+    assert {column: ids for column, (ids, _) in read.items()} == {
+        column: [*range(1, 21)] for column in KEYS
+    }
     assert [column for column, (_, streams) in read.items() if streams == 1] == ["nothing"]
 
     def empty():
@@ -112,7 +112,7 @@ def test_a_filter_takes_parameters_and_reads_other_tables_and_a_trial_writes_a_s
     exports.save(pre_sql="delete from sales", post_sql="delete from sales")
     job = job_named("push")
     trial = exports.api.post(f"jobs/{job['id']}/trials/", {"node": job["nodes"][0]["key"]}).json()
-    finished = exports.work(trial["id"])
+    finished = exports.work_on_trial(trial["id"])
     assert (finished.counts, count(shop)) == ((1000, 0), 1002)
     assert "go into the real target" in finished.log
 

@@ -9,6 +9,7 @@ from django.db import connections
 from headrace.core.messages import Message
 from jobs.engine import execution
 from jobs.models import Attempt
+from tests.support import wait_until
 
 
 @dataclass
@@ -63,6 +64,13 @@ class Exports:
     def work(self, run_id):
         while attempt := self.bench.claim():
             execution.execute(attempt)
+        return self.finished(run_id)
+
+    def work_on_trial(self, run_id):
+        """A trial goes to the usual pool, where a real worker may have taken it already."""
+        Attempt.objects.filter(node__run=run_id, state="queued").update(pool=self.bench.queue.pool)
+        self.work(run_id)
+        wait_until(lambda: self.bench.run(run_id)["finished"])
         return self.finished(run_id)
 
     def work_in_thread(self, run_id):

@@ -160,7 +160,7 @@ def test_whatever_mysql_would_alter_is_a_rejected_row(mysql_like, exports, engin
     exports.sql(
         "insert into {dws}.sales (id) values (null);"
         + ";".join(
-            f"insert into {{dws}}.sales (id, {name}) values ({n}, {literal(value)}::{columns[name]})"
+            f"insert into {{dws}}.sales (id, {name}) select {n}, {literal(value)}::{columns[name]}"
             for n, (name, value) in enumerate(bad, 1)
         )
     )
@@ -168,6 +168,7 @@ def test_whatever_mysql_would_alter_is_a_rejected_row(mysql_like, exports, engin
     finished = exports.run(max_bad_rows=100)
 
     stored = mysql_like.execute("select * from sales")
+    print(stored, finished.rejections[-3:], mysql_like.execute("show create table sales"))
     assert [bad[row[0] - 1] for row in stored if row[0]] == []
     assert [value and str(value) for value in stored[0][1:]] == [c[2] for c in cases.values()]
     assert finished.counts == (1, len(bad) + 1)
@@ -185,8 +186,8 @@ def test_mysql_converts_zones_and_bits_by_load_data_as_by_inserts(mysql_source, 
     exports.api.patch(exports.api.root, {"time_zone": "America/New_York"})
     mysql_source.execute("""
         create table sales (
-            wall datetime, instant timestamp null, spelled timestamp null, flag bit(1), bits bit(64),
-            word varchar(5), doc json, twice int generated always as (flag * 2)
+            wall datetime, instant timestamp null, spelled timestamp null, flag bit(1),
+            bits bit(64), word varchar(5), doc json, twice int generated always as (flag * 2)
         )
     """)
     columns = {"wall": "timestamptz", "instant": "timestamp", "spelled": "text", "flag": "boolean"}

@@ -23,10 +23,12 @@ from headrace.transfer.connectors.writing import (
     refuse_transaction_control,
     run_statements,
 )
+from headrace.transfer.fitting import fit_for
 from headrace.transfer.ledger import Ledger
 from headrace.transfer.rows import Chunk
 from headrace.transfer.screening import Screen
 from headrace.transfer.shapes import Field, Pair
+from headrace.transfer.types import ColumnType, Family
 
 _NEVER_COMMITS = re.compile(r"(select|insert|update|delete|replace|with|do)\b", re.IGNORECASE)
 _ROLLS_BACK = {1205, 1213}  # a lock's timeout, if the server is set so, and a deadlock
@@ -132,9 +134,10 @@ class MySQLExporter(Exporter[NoOptions]):
             run_statements(order.pre_sql, "pre_sql", execute, ledger, stop)
             order.require_unchanged(link.target(order.target.name))
             link.settle(offset)
-            screen = self._screen(order, link.fills_nulls(order.target))
+            undoable = link.is_transactional(order.target)
+            screen = self._screen(order, link.fills_nulls(order.target), undoable)
             passed = (screen.passed(chunk, ledger.reject) for chunk in chunks)
-            if undoable := link.is_transactional(order.target):
+            if undoable:
                 transaction.rows = load.in_transaction(one for one in passed if one.rows)
             else:
                 ledger.log(_NO_ROLLBACK, "warning")
@@ -152,7 +155,7 @@ class MySQLExporter(Exporter[NoOptions]):
     def _conversion(self, order: Order[NoOptions], pair: Pair) -> Conversion:
         return conversion(pair, order.target.column(pair.column), self._clock(order.time_zone))
 
-    def _screen(self, order: Order[NoOptions], fills_nulls: set[str]) -> Screen:
+    def _screen(self, order: Order[NoOptions], fills_nulls: set[str], undoable: bool) -> Screen:
         zone, clock = ZoneInfo(order.time_zone), self._clock(order.time_zone)
         pairs = [self._conversion(order, pair).pair for pair in order.pairs]
         screen = Screen(pairs, order.time_zone, strip_nul=False)
@@ -160,6 +163,10 @@ class MySQLExporter(Exporter[NoOptions]):
         for index, pair in enumerate(pairs):
             for fit in further_fits(pair, order.target.column(pair.column), zone, clock):
                 screen.add(index, fit)
+            declared = ColumnType.parse(order.pairs[index].type)
+            if declared.family is Family.TEXT and not undoable:
+                # The warning for spaces that are cut off would come too late.
+                screen.add(index, fit_for(ColumnType("text"), declared, zone) or bytes)
             if pair.column in guarded and pair.field.nullable and not pair.nullable:
                 screen.require(index)
         return screen
