@@ -6,6 +6,7 @@ from django.apps import AppConfig
 PACKAGES = [
     "table_import",
     "api_import",
+    "jmeter_import",
     "http",
     "sql",
     "table_export",

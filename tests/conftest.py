@@ -16,6 +16,7 @@ _stores.configure_django()
 pytest_plugins = [
     "tests.support.spaces",
     "tests.support.sources",
+    "tests.support.jmeter",
     "tests.support.instances",
     "tests.support.jobs",
     "tests.support.apis",

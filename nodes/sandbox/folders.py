@@ -1,6 +1,7 @@
 """The folders that one attempt's programs may write to."""
 
 import fcntl
+import io
 import os
 import stat
 import subprocess
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from headrace.local.processes import is_root, unprivileged
 
@@ -35,16 +37,20 @@ class Folders:
                     for path in Path(parent), *(Path(parent, name) for name in names):
                         os.lchown(path, account["user"], account["group"])
 
-    def read_back(self, name: str, limit: int) -> bytes:
-        """The start of a file in `node`. A program may have put a link or a pipe in its place."""
+    def open_back(self, name: str) -> IO[bytes]:
+        """A file in `node`. It reads as empty if a program put a link or a pipe in its place."""
         try:
             descriptor = os.open(self.node / name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         except OSError:
-            return b""
-        try:
-            return os.read(descriptor, limit) if stat.S_ISREG(os.fstat(descriptor).st_mode) else b""
-        finally:
-            os.close(descriptor)
+            return io.BytesIO()
+        if stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return os.fdopen(descriptor, "rb")
+        os.close(descriptor)
+        return io.BytesIO()
+
+    def read_back(self, name: str, limit: int) -> bytes:
+        with self.open_back(name) as file:
+            return file.read(limit)
 
 
 @contextmanager

@@ -44,12 +44,16 @@ def with_start_parameters(config: ScriptConfig, params: Mapping[str, str]) -> di
     return values
 
 
-def values_of(config: ScriptConfig, context: NodeContext) -> dict[str, str]:
+def mask_secret_lines(context: NodeContext) -> None:
     for value in context.params.values():
         if context.report.hides(value):  # output is logged a line at a time
             for line in map(str.strip, value.splitlines()):
                 if len(line) >= _SHORTEST_MASKED_LINE:
                     context.report.mask(line)
+
+
+def values_of(config: ScriptConfig, context: NodeContext) -> dict[str, str]:
+    mask_secret_lines(context)
     return with_start_parameters(config, context.params)
 
 

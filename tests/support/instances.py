@@ -14,6 +14,7 @@ from headrace.cli.client import Client
 from headrace.local.home import Home
 from headrace.local.processes import free_port, on_parent_death
 from tests.support import PASSWORD, wait_until
+from tests.support.jmeter import jmeter_home
 
 PROGRAM = [sys.executable, "-m", "headrace.cli"]
 
@@ -114,9 +115,8 @@ def _as_from_a_terminal():
 @pytest.fixture(scope="session")
 def live(stores, tmp_path_factory):
     """Web server, workers and scheduler on the session's stores."""
-    installation = Installation(
-        tmp_path_factory.mktemp("live"), {**os.environ, "HEADRACE_ADMIN_PASSWORD": PASSWORD}
-    )
+    variables = {"HEADRACE_ADMIN_PASSWORD": PASSWORD, "HEADRACE_JMETER_HOME": str(jmeter_home())}
+    installation = Installation(tmp_path_factory.mktemp("live"), os.environ | variables)
     try:
         yield installation.start()
     finally:

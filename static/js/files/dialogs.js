@@ -43,8 +43,8 @@ export async function uploadFile({ accept } = {}) {
   });
 }
 
-export async function replaceFile({ id }) {
-  const file = await fileField();
+export async function replaceFile({ id }, { accept } = {}) {
+  const file = await fileField({ accept });
   return openDialog({
     title: gettext("Replace the file"),
     body: [notice("info", gettext("The name stays. Every node that starts from now on gets the new content, in online jobs too.")), file],

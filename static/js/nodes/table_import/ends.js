@@ -39,9 +39,9 @@ export function previewRows(source, table) {
   return openDialog({ title: interpolate(gettext("First rows of %(table)s, without the filter"), { table }, true), body: rows, size: "xl" });
 }
 
-/** `like()` gives the source and table that a new target copies. `create` is the button for that. */
+/** `like()`, if given, gives the source and table that a new target copies. `create` is the button for that. */
 export function targetPicker(form, { parent, targets, like, choose }) {
-  const create = !form.readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
+  const create = like && !form.readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
   const { handle } = pickerField(form, "target", {
     parent,
     label: gettext("Target"),

@@ -110,7 +110,7 @@ export function modeField(form) {
   });
 }
 
-function numberField({ config, edit, readOnly }, name, attributes) {
+export function numberField({ config, edit, readOnly }, name, attributes) {
   // An emptied box goes to the server as it is, to be refused there rather than guessed at.
   const oninput = ({ target }) => edit({ [name]: target.value === "" ? null : target.valueAsNumber });
   return field({ name, type: "number", value: config[name], readonly: readOnly, required: true, oninput, ...attributes });

@@ -1,0 +1,40 @@
+"""What is read from a .jmx file, and the one default that is added to the copy that runs."""
+
+import re
+from pathlib import Path
+
+from headrace.core.errors import HeadraceError
+from headrace.core.messages import Message
+
+MAX_PLAN_MB = 20
+_TREE = re.compile(rb"<(/?)hashTree>")
+# Older versions of JMeter send a body as Latin-1, with a "?" for each character beyond it.
+# Being the last of the plan's elements, this gives way to any encoding that the plan sets.
+_UTF8_BY_DEFAULT = (
+    b'<ConfigTestElement guiclass="HttpDefaultsGui" testclass="ConfigTestElement" testname="UTF-8">'
+    b'<stringProp name="HTTPSampler.contentEncoding">UTF-8</stringProp>'
+    b"</ConfigTestElement><hashTree/>"
+)
+
+
+def prepare(path: Path) -> bytes:
+    """Returns the plan as it was written."""
+    if path.stat().st_size > MAX_PLAN_MB << 20:
+        message = Message("A JMeter plan can be at most %(limit)s MB.", limit=MAX_PLAN_MB)
+        raise HeadraceError(message)
+    plan = path.read_bytes()
+    if b"<jmeterTestPlan" not in plan:
+        raise HeadraceError(Message("%(name)s is not a JMeter plan.", name=path.name))
+    if end := _end_of_elements(plan):
+        path.write_bytes(plan[:end] + _UTF8_BY_DEFAULT + plan[end:])
+    return plan
+
+
+def _end_of_elements(plan: bytes) -> int | None:
+    """No XML parser is used: JMeter writes references to characters that XML forbids."""
+    depth = 0
+    for tag in _TREE.finditer(plan):
+        depth += -1 if tag[1] else 1
+        if tag[1] and depth == 1:
+            return tag.start()
+    return None
