@@ -70,7 +70,7 @@ class ApiImport(NodeType[ApiImportConfig]):
         with reader.pages(overrides, context.cancellation, warn) as pages:
             # Before the table is locked: most failures show in the first reply.
             first = next(pages)
-            params = calling.output_values(config, first.reply, context)
+            params = calling.output_values(config, reader.api, first.reply, context)
             batches = _records(chain([first], pages), context)
             with context.transaction() as session:
                 result = load_records(

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from headrace.core.errors import Refused, inside
+from headrace.core.errors import HeadraceError, Refused, inside
 from headrace.core.messages import Message
 from headrace.sources import services as sources
 from headrace.spaces.access import Actor
 from headrace.transfer.apis.calls import Override, blanks_in, unfilled
 from headrace.transfer.apis.client import Reply
-from headrace.transfer.apis.paging import nothing_at
+from headrace.transfer.apis.paging import nothing_at, records_in
 from headrace.transfer.apis.reader import ApiReader
+from headrace.transfer.apis.specs import Api
 from headrace.transfer.apis.values import MISSING, as_text, finder
 from jobs.context import NodeContext
 from jobs.node_types import OutputParameter, Scope, Use
@@ -34,6 +35,13 @@ def checked_reader(config: CallConfig, actor: Actor) -> ApiReader:
     for index, one in enumerate(config.request):
         if one.place == "body" and api.method == "GET":
             raise Refused(Message("A GET request has no body."), at=("request", index, "place"))
+    for index, output in enumerate(config.outputs):
+        if output.field and output.field not in api.fields:
+            message = Message(
+                "The source has no response field %(name)s. A path begins with $.",
+                name=output.field,
+            )
+            raise Refused(message, at=("outputs", index, "field"))
     given = {*api.query, *(one.name for one in config.request if one.place == "url")}
     if api.paging:
         given.add(api.paging.param or api.paging.type)
@@ -66,13 +74,29 @@ def overrides(config: CallConfig, params: Mapping[str, str]) -> list[Override]:
     return list(made.values())
 
 
-def output_values(config: CallConfig, reply: Reply, context: NodeContext) -> dict[str, str]:
+def output_values(
+    config: CallConfig, api: Api, reply: Reply, context: NodeContext
+) -> dict[str, str]:
     values = {}
     for one in config.outputs:
-        found = finder(one.path)(reply.data)
-        if found is MISSING or found is None:
-            raise nothing_at(one.path, reply)
+        found = _first(one.field, api, reply) if one.field else _at(one.path or "$", reply)
         values[one.name] = as_text(found)
         if one.secret:
             context.report.mask(values[one.name])
     return values
+
+
+def _at(path: str, reply: Reply) -> object:
+    found = finder(path)(reply.data)
+    if found is MISSING or found is None:
+        raise nothing_at(path, reply)
+    return found
+
+
+def _first(field: str, api: Api, reply: Reply) -> object:
+    records = records_in(reply, api.records)
+    found = finder(api.fields[field].path)(records[0]) if records else None
+    if found is MISSING or found is None:
+        message = Message("The reply has no first record with a value for %(name)s.", name=field)
+        raise HeadraceError(message)
+    return found

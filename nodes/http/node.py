@@ -43,7 +43,7 @@ class Http(NodeType[CallConfig]):
                 status=reply.status,
             )
         )
-        return NodeResult(params=calling.output_values(config, reply, context))
+        return NodeResult(params=calling.output_values(config, reader.api, reply, context))
 
 
 register(Http())

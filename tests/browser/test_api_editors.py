@@ -40,11 +40,14 @@ def test_an_api_is_added_from_a_sample_and_imported_into_a_new_table(
     expect(editor.locator(".mapping-line")).to_have_count(2)
     press(editor, "Add a request parameter")
     editor.get_by_label("Name in the request").fill("region")
+    press(editor, "Pick a response field")
+    page.get_by_role("menuitem", name="region").click()
     press(editor, "Save")
     expect(editor.locator(".drawer-status")).to_have_text("Saved")
     run(page)
     expect(run_state(page)).to_contain_text("Succeeded")
     assert warehouse_sql("select * from {stg}.orders") == [(1, "east")]
+    expect(page.locator(".run-panel")).to_contain_text("region = east")
 
     page.goto(actor.space.sources.get().get_absolute_url())
     press(page, "Preview rows")

@@ -74,7 +74,7 @@ def test_a_token_is_fetched_used_for_paging_and_never_shown(
             request=[
                 {"name": "Authorization", "param": "token", "place": "header", "prefix": "Bearer "}
             ],
-            outputs=[{"name": "total", "path": "$.total"}],
+            outputs=[{"name": "total", "path": "$.total"}, {"name": "first", "field": "id"}],
         )
     )
     assert nodes_of(try_node("load", "login"))["login"]["params"]["echo"] == AWKWARD
@@ -83,7 +83,7 @@ def test_a_token_is_fetched_used_for_paging_and_never_shown(
     assert warehouse_sql("select count(*) from {stg}.orders") == [(0,)]
 
     watched = run_job("load")
-    assert nodes_of(watched)["pull"]["params"] == {"total": "1500"}
+    assert nodes_of(watched)["pull"]["params"] == {"total": "1500", "first": "0"}
     assert warehouse_sql("select count(*), count(distinct id) from {stg}.orders") == [(1500, 1500)]
     assert TOKEN not in json.dumps(watched)
 
@@ -174,6 +174,8 @@ def test_configs_that_could_not_run_are_refused_without_a_call(api, serve_api):
         ({"request": [{"name": "a", "param": "nobody"}]}, "gives the parameter nobody"),
         ({"request": [{"name": "a", "param": "who", "place": "body"}]}, "has no body"),
         ({"source": {"url": server.url + "/{shop}"}}, "holds {shop}"),
+        ({"outputs": [{"name": "a", "field": "code"}]}, "no response field code"),
+        ({"outputs": [{"name": "a"}]}, "either a response field or a path"),
         ({"source": {"fields": {}}}, "no response fields"),
         ({"nodes": [{"name": "a", "type": "http", "source": "login"}]}, "at least one"),
         ({"type": "table_import", "table": "orders"}, "is an API"),

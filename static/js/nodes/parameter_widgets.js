@@ -24,7 +24,8 @@ export function withParameters(control, inputs) {
 
 /**
  * Rows of {name, secret}. `source`, if given, is {key, label, placeholder}: a further text that says
- * where the value comes from. `showProblems` of ui/forms.js finds the places "<place>.<row>.<key>".
+ * where the value comes from. With `keyFor(text)`, the key that it is read under depends on the text.
+ * `showProblems` of ui/forms.js finds the places "<place>.<row>.<key>".
  */
 export function outputList({ outputs = [], source, place = "outputs", readOnly, changed }) {
   const columns = [{ key: "name", label: gettext("Parameter name") }, ...(source ? [source] : [])];
@@ -51,8 +52,10 @@ export function outputList({ outputs = [], source, place = "outputs", readOnly, 
     for (const text of list.querySelectorAll("[data-place]")) delete text.dataset.place;
     const filled = rows.filter(({ texts }) => texts.some((text) => text.value.trim()));
     return filled.map(({ texts, secret }, index) => {
-      columns.forEach(({ key }, column) => (texts[column].dataset.place = `${place}.${index}.${key}`));
-      return { ...Object.fromEntries(columns.map(({ key }, column) => [key, texts[column].value.trim()])), secret: secret.checked };
+      const values = texts.map((text) => text.value.trim());
+      const keys = columns.map(({ key, keyFor }, column) => keyFor?.(values[column]) ?? key);
+      keys.forEach((key, column) => (texts[column].dataset.place = `${place}.${index}.${key}`));
+      return { ...Object.fromEntries(keys.map((key, column) => [key, values[column]])), secret: secret.checked };
     });
   }
 

@@ -41,7 +41,7 @@ export async function mount(container, { config: saved, params, readOnly, change
   const mappingProblems = element("div");
   const from = section("api", gettext("From"));
   const to = section("database-import", gettext("To"));
-  const parameters = parameterSections(form, changed, gettext("Values from the first page's reply, for the nodes that follow."));
+  const parameters = parameterSections(form, sources, changed, gettext("Values from the first page's reply, for the nodes that follow."));
   const settings = element("div", {}, element("div", { class: "import-ends" }, from, to), parameters.roots);
   const root = element("div", { class: "import-editor" }, settings, section("arrows-shuffle", gettext("Field mapping"), mappingProblems, mapping.root));
   container.append(root);

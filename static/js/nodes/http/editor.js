@@ -19,7 +19,7 @@ export async function mount(container, { config: saved, params, readOnly, change
   }
 
   const picker = sourcePicker(form, { parent: root, sources, choose });
-  const parameters = parameterSections(form, changed, gettext("Values from the reply, for the nodes that follow. Mark a token as secret."));
+  const parameters = parameterSections(form, sources, changed, gettext("Values from the reply, for the nodes that follow. Mark a token as secret."));
   root.append(...parameters.roots);
   return {
     read: () => ({ ...config, ...parameters.read() }),

@@ -4,9 +4,9 @@ import { API_STYLES, apiSourceDialog } from "../../sources/api_dialog.js";
 import { plainOptions, rowList } from "../../sources/rows.js";
 import { api } from "../../ui/api.js";
 import { element, useStylesheet } from "../../ui/dom.js";
-import { outputList } from "../parameter_widgets.js";
 import { section } from "../table_import/editor.js";
 import { pickerField, sideAction } from "../table_import/ends.js";
+import { replyOutputs } from "./outputs.js";
 
 export async function loadApiSources() {
   const [sources] = await Promise.all([api.all("sources/"), useStylesheet(new URL("../../../css/mapping.css", import.meta.url)), useStylesheet(API_STYLES)]);
@@ -53,7 +53,7 @@ export function sourcePicker(form, { parent, sources, choose }) {
   return handle;
 }
 
-export function parameterSections({ config, params, readOnly }, changed, outputHint) {
+export function parameterSections({ config, params, readOnly }, sources, changed, outputHint) {
   const places = [
     { value: "url", label: gettext("URL") },
     { value: "header", label: gettext("Request header") },
@@ -74,7 +74,8 @@ export function parameterSections({ config, params, readOnly }, changed, outputH
     readOnly,
     changed,
   });
-  const outputs = outputList({ outputs: config.outputs, source: { key: "path", label: gettext("Path in the reply"), placeholder: "$.data.token" }, readOnly, changed });
+  const fields = () => sources.find(({ name }) => name === config.source)?.api.fields ?? {};
+  const outputs = replyOutputs({ outputs: config.outputs, fields, readOnly, changed });
   const part = (icon, title, hint, list) => element("div", { class: "api-parameters" }, section(icon, title, element("p", { class: "form-hint mb-2" }, hint), list.root));
   const requestHint = gettext("Each sends a parameter of the job or of an upstream node, instead of the source's value of that name.");
   return {
