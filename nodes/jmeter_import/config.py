@@ -5,7 +5,7 @@ from pydantic import AfterValidator, Field
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid, Spec
 from headrace.files.specs import FileName
-from nodes.table_import.config import MAX_BAD_ROWS, TableName
+from nodes.table_import.config import MAX_BAD_ROWS, Partition, TableName
 
 
 def _jmx(name: str) -> str:
@@ -19,6 +19,7 @@ class JMeterConfig(Spec):
     resource: FileName | None = Field(None, description="Copied into the plan's folder.")
     target: TableName
     mode: Literal["overwrite", "append", "upsert"] = "overwrite"
+    partition: Partition = ""
     max_bad_rows: int = Field(0, ge=0, le=MAX_BAD_ROWS)
     strip_nul: bool = False
     timeout_seconds: int = Field(3600, ge=1, le=7 * 24 * 3600)

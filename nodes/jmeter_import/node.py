@@ -18,6 +18,7 @@ from nodes.jmeter_import.spool import Spool, open_spool
 from nodes.sandbox.running import Limits, open_sandbox
 from nodes.scripting.values import mask_secret_lines
 from nodes.table_import import log_lines
+from nodes.table_import.partition import check_partition, day_of
 
 
 class JMeterImport(NodeType[JMeterConfig]):
@@ -36,6 +37,7 @@ class JMeterImport(NodeType[JMeterConfig]):
 
     def uses(self, config: JMeterConfig, scope: Scope) -> Iterator[Use]:
         target = staging_table(config.target)
+        check_partition(config, scope)
         yield Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",))
         for key, name in config.files.items():
             yield Use(files.RESOURCE_KIND, name, place=(key,))
@@ -59,6 +61,7 @@ class JMeterImport(NodeType[JMeterConfig]):
             mode=log_lines.MODES[config.mode],
         )
         context.report.log(message)
+        day_of(config, context.params)  # a wrong day is refused before the plan runs
         with open_spool(settings.JMETER_SPOOL_MB) as spool:
             # The table is not locked while the plan runs, which may take hours.
             _collect(config, table, spool, context)
@@ -79,7 +82,7 @@ def _collect(config: JMeterConfig, table: str, spool: Spool, context: NodeContex
             files.copy_into(context.actor, name, sandbox.folders.work)
         path = sandbox.folders.work / config.files["plan"]
         plan = plans.prepare(path)
-        properties = {f"param.{name}": value for name, value in context.params.items()}
+        properties = plans.properties_for(plan, context.params)
         samples = jmeter.run(path, properties | receiver.properties, sandbox, context)
     if not spool.batches and KEY_PROPERTY.encode() not in plan:
         message = Message("The plan never posts to this node's address. Copy it into a sampler.")

@@ -1,6 +1,7 @@
 """What is read from a .jmx file, and the one default that is added to the copy that runs."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from headrace.core.errors import HeadraceError
@@ -8,6 +9,7 @@ from headrace.core.messages import Message
 
 MAX_PLAN_MB = 20
 _TREE = re.compile(rb"<(/?)hashTree>")
+_PARAMETER = re.compile(r"\$\{__P\(param\.(\w+),?\)\}")
 # Older versions of JMeter send a body as Latin-1, with a "?" for each character beyond it.
 # Being the last of the plan's elements, this gives way to any encoding that the plan sets.
 _UTF8_BY_DEFAULT = (
@@ -28,6 +30,17 @@ def prepare(path: Path) -> bytes:
     if end := _end_of_elements(plan):
         path.write_bytes(plan[:end] + _UTF8_BY_DEFAULT + plan[end:])
     return plan
+
+
+def properties_for(plan: bytes, params: Mapping[str, str]) -> dict[str, str]:
+    """JMeter would take 1 for a property that is missing, and the plan would load other rows."""
+    for name in _PARAMETER.findall(plan.decode(errors="replace")):
+        if name not in params:
+            message = Message(
+                "Neither the job nor an upstream node gives the parameter %(name)s.", name=name
+            )
+            raise HeadraceError(message)
+    return {f"param.{name}": value for name, value in params.items()}
 
 
 def _end_of_elements(plan: bytes) -> int | None:

@@ -62,9 +62,9 @@ def test_a_plan_relays_an_api_and_a_trial_takes_every_row_but_changes_nothing(
     assert (watched["nodes"][0]["rows"], watched["nodes"][0]["rejected"]) == (1500, 1)
     assert "Samples: 2, batches posted: 1, rows posted: 1501." in printed(watched)
     assert "Fields that are not imported: extra." in printed(watched)
-    assert warehouse_sql("select who, price, at::text, count(*) from {stg}.orders group by 1, 2, 3") == [
-        ("销量 😀", Decimal("12345678901234567890.25"), "2024-01-01 12:00:00", 1500)
-    ]
+    assert warehouse_sql(
+        "select who, price, at::text, count(*) from {stg}.orders group by 1, 2, 3"
+    ) == [("销量 😀", Decimal("12345678901234567890.25"), "2024-01-01 12:00:00", 1500)]
 
 
 def test_two_nodes_share_a_plan_at_once_and_each_has_an_address_for_its_run_only(
@@ -109,7 +109,9 @@ def test_a_script_gets_parameters_exactly_but_not_the_platform_and_its_key_is_ma
     define(plan_of(utf8, other, beside=defaults))
 
     watched = run_job("load")
-    assert warehouse_sql("select who from {stg}.orders") == [(AWKWARD,)], "\n".join(printed(watched))
+    assert warehouse_sql("select who from {stg}.orders") == [(AWKWARD,)], "\n".join(
+        printed(watched)
+    )
     (seen,) = server.requests
     assert seen.body == "销量".encode("gbk")
     log = json.dumps(watched)
@@ -131,7 +133,10 @@ def test_a_plan_that_fails_in_any_way_names_the_cause_and_leaves_the_table(
         "The body is not JSON": plan_of(FIRST, request(ADDRESS, body="${unset}"), loops=-1),
         "JMeter ended before the plan did": plan_of(FIRST, script("Sampler", "System.exit(0)")),
         "never posts": plan_of(request(server.url)),
-        "does not know the element com.example.Plugin": plan_of(element("com.example.Plugin", "Gui", "plugin", {})),
+        "does not know the element com.example.Plugin": plan_of(
+            element("com.example.Plugin", "Gui", "plugin", {})
+        ),
+        "gives the parameter day": plan_of(request(server.url + "/${__P(param.day)}")),
         "orders.jmx is not a JMeter plan": "id,who",
     }
     define(plan_of())

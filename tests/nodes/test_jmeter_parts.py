@@ -103,7 +103,7 @@ def test_a_node_without_a_plan_is_saved_but_neither_tried_nor_submitted(api, app
     for route, body in (
         ("trials", {"node": job["nodes"][0]["key"]}),
         ("runs", {}),
-        ("submit", {"version": job["version"]}),
+        ("submit", {}),
     ):
         reply = api.post(f"jobs/{job['id']}/{route}/", body)
         assert "Upload a JMeter plan first." in reply.content.decode(), route
@@ -115,7 +115,11 @@ def test_a_node_without_a_plan_is_saved_but_neither_tried_nor_submitted(api, app
     ]
 
 
-def test_wrong_settings_are_refused_at_their_key(api):
-    for key, value in {"target": "dws.orders", "plan": "other.jmx", "mode": "upsert"}.items():
-        reply = api.post("apply/", {"document": document(**{key: value})})
-        assert reply.json()["problems"][0]["place"].endswith(key), reply.json()
+def test_wrong_settings_are_refused_with_their_cause(api):
+    for cause, config in {
+        "the stg layer": {"target": "dws.orders"},
+        "no resource file other.jmx": {"plan": "other.jmx"},
+        "ends in .jmx": {"plan": "orders.txt"},
+        "needs a primary key": {"mode": "upsert"},
+    }.items():
+        assert cause in api.post("apply/", {"document": document(**config)}).json()["detail"]

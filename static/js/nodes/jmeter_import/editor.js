@@ -19,7 +19,7 @@ export const trial = {
 
 export async function mount(container, { config: saved, params, readOnly, changed }) {
   const config = { ...BLANK, ...saved };
-  const form = { config, edit, readOnly };
+  const form = { config, edit, readOnly, params };
   const [targets, plan, resource] = await Promise.all([
     Targets.load(saved?.target, "stg"),
     planField({ value: config.plan, readOnly, changed }),
