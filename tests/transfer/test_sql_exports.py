@@ -168,7 +168,6 @@ def test_whatever_mysql_would_alter_is_a_rejected_row(mysql_like, exports, engin
     finished = exports.run(max_bad_rows=100)
 
     stored = mysql_like.execute("select * from sales")
-    print(stored, finished.rejections[-3:], mysql_like.execute("show create table sales"))
     assert [bad[row[0] - 1] for row in stored if row[0]] == []
     assert [value and str(value) for value in stored[0][1:]] == [c[2] for c in cases.values()]
     assert finished.counts == (1, len(bad) + 1)

@@ -121,8 +121,8 @@ class MySQLExporter(Exporter[NoOptions]):
             link.require("SET SESSION TRANSACTION READ WRITE")
             link.require("SET autocommit = 1")
             link.send(b"SET max_error_count = 1024")  # MySQL, where this is the default, may refuse
-            stored = [self._conversion(order, pair).stored for pair in order.pairs]
-            load = MySQLLoad(link, order, stored, ledger)
+            fills_nulls = link.fills_nulls(order.target)
+            load = MySQLLoad(link, order, self._stored(order, fills_nulls), ledger)
             undoable = link.is_transactional(order.target)
             if order.replaces_by_key:
                 load.track_keys()
@@ -135,7 +135,7 @@ class MySQLExporter(Exporter[NoOptions]):
             order.require_unchanged(link.target(order.target.name))
             link.settle(offset)
             undoable = link.is_transactional(order.target)
-            screen = self._screen(order, link.fills_nulls(order.target), undoable)
+            screen = self._screen(order, fills_nulls, undoable)
             passed = (screen.passed(chunk, ledger.reject) for chunk in chunks)
             if undoable:
                 transaction.rows = load.in_transaction(one for one in passed if one.rows)
@@ -154,6 +154,13 @@ class MySQLExporter(Exporter[NoOptions]):
 
     def _conversion(self, order: Order[NoOptions], pair: Pair) -> Conversion:
         return conversion(pair, order.target.column(pair.column), self._clock(order.time_zone))
+
+    def _stored(self, order: Order[NoOptions], fills_nulls: set[str]) -> list[str]:
+        stored = {pair.column: self._conversion(order, pair).stored for pair in order.pairs}
+        if set(stored.values()) != {"{}"}:
+            # A LOAD DATA with SET takes an auto_increment 0 for NULL, unless SET gives that too.
+            stored |= {name: "({})" for name in fills_nulls if stored.get(name) == "{}"}
+        return list(stored.values())
 
     def _screen(self, order: Order[NoOptions], fills_nulls: set[str], undoable: bool) -> Screen:
         zone, clock = ZoneInfo(order.time_zone), self._clock(order.time_zone)

@@ -19,7 +19,7 @@ _ROW_CODES = {1118, 1153, 1300, 1366, 1369, 1411, 1526, 3819, 3854, 3903, 3907, 
 _NO_LOAD_DATA = {1148, 3948, 4166}
 _DUPLICATE, _NULL, _TOO_LARGE = 1062, 1048, 1153
 _AT_ROW = re.compile(r" at row (\d+)$")
-_COLUMN = re.compile(r"(?i)column (?:`.*`\.)?['`](.*?)['`]")
+_COLUMN = re.compile(r"(?i)(?:column|constraint) (?:`.*`\.)?['`](.*?)['`]")
 _SEEN = "headrace_seen"
 
 

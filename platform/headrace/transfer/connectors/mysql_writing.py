@@ -131,7 +131,8 @@ async def _load(connection: Any, statement: bytes, file: bytes) -> Any:
 async def _first_warning(connection: Any, count: int) -> Complaint | None:
     await connection.query("SHOW WARNINGS")
     listed = connection._result.rows
-    for _, code, text in listed:
+    # A note may only lead up to a warning, which names the column.
+    for _, code, text in sorted(listed, key=lambda one: one[0] == b"Note"):
         if int(code) not in _HARMLESS:
             return Complaint(int(code), text.decode(errors="replace"))
     if count > len(listed):
