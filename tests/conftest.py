@@ -24,6 +24,7 @@ pytest_plugins = [
     "tests.support.bench",
     "tests.support.exports",
     "tests.support.imports",
+    "tests.support.mongodb",
     "tests.support.names",
     "tests.support.openid",
     "tests.support.sshd",

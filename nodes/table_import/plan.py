@@ -10,6 +10,8 @@ from headrace.sources.models import Source
 from headrace.sources.services import find_source
 from headrace.spaces.access import Actor
 from headrace.transfer.connectors import Connector
+from headrace.transfer.connectors.mongodb import MongoDB
+from headrace.transfer.connectors.mongodb.filters import bind_query
 from headrace.transfer.pairing import by_name, paired
 from headrace.transfer.shapes import Pair, TableShape
 from headrace.warehouse.models import Table
@@ -43,7 +45,11 @@ def find_ends(actor: Actor, source_name: str, target_name: str) -> tuple[Source,
 
 def bound_filter(config: TableImportConfig, params: Mapping[str, str], dialect: str) -> str:
     with inside("filter"):
-        return bind_filter(config.filter, params, dialect) if config.filter.strip() else ""
+        if not config.filter.strip():
+            return ""
+        if dialect == MongoDB.dialect:
+            return bind_query(config.filter, params)
+        return bind_filter(config.filter, params, dialect)
 
 
 def make_plan(

@@ -4,7 +4,7 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import Connector, connector_classes
 
-_ICONS = {"mysql": "brand-mysql", "api": "api"}
+_ICONS = {"mysql": "brand-mysql", "mongodb": "brand-mongodb", "api": "api"}
 
 
 def connector_class(kind: str) -> type[Connector]:

@@ -22,12 +22,18 @@ def by_name(fields: Sequence[Field], columns: Sequence[Column]) -> dict[str, str
     """Each column's compatible field of the same name. Case decides only between two of them."""
     exact = {field.name: field for field in fields}
     folded = {field.name.casefold(): field for field in reversed(fields)}
+    # A nested field's column is spared the dots, which SQL would need quotes for.
+    folded = {plain_name(one).casefold(): one for one in fields} | folded
     return {
         column.name: field.name
         for column in columns
         if (field := exact.get(column.name) or folded.get(column.name.casefold()))
         and compatible(field, column.type)
     }
+
+
+def plain_name(field: Field) -> str:
+    return field.name.replace(".", "_") if field.loose else field.name
 
 
 def paired(

@@ -8,11 +8,14 @@ from typing import Any
 
 CHUNK_BYTES = 512 * 1024
 NULL = b"\\N"
+# Goes before a value that has another type than its loose field. No escaped value begins so.
+STRAY = b"\\?"
 BINARY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 BINARY_TRAILER = b"\xff\xff"
 
 _ESCAPES = {b"\\": b"\\\\", b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r"}
 _UNESCAPED = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
+_UNESCAPED[STRAY[1:]] = b""
 _ESCAPED = re.compile(rb"\\(.)", re.DOTALL)
 _LENGTH = struct.Struct("!i")
 

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 from headrace.core.messages import Message
 from headrace.transfer.fitting import Fit, Unfit, fit_for
-from headrace.transfer.rows import NULL, Chunk, text_rows
-from headrace.transfer.shapes import Pair
-from headrace.transfer.types import DATES, ColumnType
+from headrace.transfer.rows import NULL, STRAY, Chunk, text_rows
+from headrace.transfer.shapes import Field, Pair
+from headrace.transfer.types import DATES, ColumnType, compatible
 
 Repair = Literal["zero date", "nul"]
 
@@ -43,7 +43,11 @@ class Screen:
             if source.family in DATES and target.family in DATES:
                 zero_date = partial(_without_zero_date, pair.nullable)
                 self._steps.append(_Step(index, zero_date, _ZERO_DATE, "zero date"))
-            if fit := fit_for(source, target, ZoneInfo(time_zone)):
+            fit = fit_for(source, target, ZoneInfo(time_zone))
+            if pair.field.loose:
+                either = partial(_either, fit or bytes, _as_text(pair, ZoneInfo(time_zone)))
+                self._steps.append(_Step(index, either, b"" if fit else STRAY))
+            elif fit:
                 self._steps.append(_Step(index, fit))
 
     def add(self, index: int, fit: Fit) -> None:
@@ -83,6 +87,21 @@ def _not_null(value: bytes) -> bytes:
     if value == NULL:
         raise Unfit(Message("This column does not allow NULL."))
     return value
+
+
+def _either(usual: Fit, stray: Fit | None, value: bytes) -> bytes:
+    if not value.startswith(STRAY):
+        return usual(value)
+    if stray is None:
+        raise Unfit(Message("This value has another type than the rest of its field."))
+    return stray(value.removeprefix(STRAY))
+
+
+def _as_text(pair: Pair, zone: ZoneInfo) -> Fit | None:
+    """A value of an unforeseen type is checked as text is, if the column takes text at all."""
+    if not compatible(Field("", "", "text"), pair.type):
+        return None
+    return fit_for(ColumnType("text"), ColumnType.parse(pair.type), zone) or bytes
 
 
 def _without_nul(strip: bool, value: bytes) -> bytes:

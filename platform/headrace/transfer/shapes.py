@@ -20,6 +20,8 @@ class Field:
     warehouse_type: str
     nullable: bool = True
     comment: str = ""
+    # True if single values may have another type. `rows.STRAY` marks those.
+    loose: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors.base import Address, Connector, Reading, Selection
+from headrace.transfer.connectors.mongodb import MongoDB
 from headrace.transfer.connectors.sql_kinds import MySQL, PostgreSQL
 from headrace.transfer.shapes import Field, SourceTable, TableShape
 
@@ -21,7 +22,7 @@ __all__ = [
 
 
 def connector_classes() -> list[type[Connector]]:
-    return [PostgreSQL, MySQL]
+    return [PostgreSQL, MySQL, MongoDB]
 
 
 def connector_for(address: Address) -> Connector:

@@ -115,6 +115,8 @@ class Connector(ABC):
     # Which of the address's "database" and "user" must be given.
     needs: ClassVar[tuple[str, ...]] = ("database", "user")
     importable: ClassVar[bool] = True
+    # For a kind whose fields are sampled: the warehouse type for each type of a custom field.
+    custom_types: ClassVar[Mapping[str, str]] = {}
     # None for a kind that cannot be exported to.
     exporter_class: ClassVar[type[Exporter[Any]] | None] = None
 
