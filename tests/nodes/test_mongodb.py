@@ -1,0 +1,129 @@
+"""Import and export nodes against a real MongoDB."""
+
+from datetime import UTC, datetime
+
+import pytest
+from bson import Decimal128, Int64, ObjectId
+
+from tests.transfer.export_contract import EXTREMES, ExportContract, Store
+
+pytestmark = pytest.mark.slow
+
+OID = ObjectId("65f000000000000000000001")
+
+
+class Collections(Store):
+    # An interval becomes a string, which an import does not take for one.
+    extremes = {kind: values for kind, values in EXTREMES.items() if kind != "interval"} | {
+        "timestamp(6)": ["1000-01-01 00:00:00", "9999-12-31 23:59:59.999"],
+        "timestamptz(6)": [one.replace(".999999", ".999") for one in EXTREMES["timestamptz(6)"]],
+    }
+    misfit = ("numeric", "numeric", "0." + "3" * 35)
+
+    def __init__(self, source):
+        self.url = source.url_with_password
+
+    def create(self, name, columns):
+        self.config = {"mapping": {"_id": "id"} | {column: column for column in columns}}
+
+
+class TestExports(ExportContract):
+    @pytest.fixture
+    def store(self, mongo_source):
+        return Collections(mongo_source)
+
+
+def test_an_export_keeps_the_collections_types_and_an_overwrite_its_other_fields(
+    exports, mongo_source, mongo
+):
+    mongo.sales.insert_one({"_id": OID, "n": Int64(1), "pay": {"by": "卡", "sum": 0}, "kept": True})
+    columns = {"id": "text", "n": "integer", "sum": "numeric", "tags": "text[]", "j": "jsonb"}
+    document = '{"at": {"$date": "2026-03-01T08:00"}, "fine": 0.12345678901234567890 }'
+    rows = f"""values ('{OID}', 2, 2.50, array['$x'], '{document}'),
+        ('short', 3, 0, null, null), (null, 4, 0, null, null)"""
+    exports.prepare(mongo_source.url_with_password, columns, rows)
+    mapping = {"_id": "id", "n": "n", "pay.sum": "sum", "tags": "tags", "j": "j"}
+
+    done = exports.run(mode="overwrite", mapping=mapping, max_bad_rows=2)
+
+    assert done.counts == (1, 2)
+    assert [(column, reason) for _, column, reason in done.rejections] == [
+        ("_id", "MongoDB cannot store this value as objectId."),
+        ("_id", "This column does not allow NULL."),
+    ]
+    [stored] = mongo.sales.find()
+    assert stored == {
+        "_id": OID,
+        "n": 2,
+        "pay": {"by": "卡", "sum": Decimal128("2.50")},
+        "kept": True,
+        "tags": ["$x"],
+        "j": {
+            "at": datetime.fromisoformat("2026-03-01"),
+            "fine": Decimal128("0.12345678901234567890"),
+        },
+    }
+    assert type(stored["n"]) is Int64
+
+
+def test_each_document_that_cannot_be_stored_is_a_rejected_row(exports, mongo_source, mongo):
+    schema = {"properties": {"n": {"maximum": 100}}}
+    mongo.create_collection("sales", validator={"$jsonSchema": schema}).create_index("n", unique=True)
+    columns = {"id": "integer", "n": "integer", "at": "timestamptz", "note": "text"}
+    rows = """values (1, 1, null, ''), (2, 1, null, ''), (3, 101, null, ''),
+        (4, 4, '2026-03-01 00:00:00.123456Z', ''), (5, 5, 'infinity', ''),
+        (6, 6, null, repeat('x', 17000000))"""
+    exports.prepare(mongo_source.url_with_password, columns, rows)
+
+    done = exports.run(max_bad_rows=5, mode="overwrite")
+    cut = exports.run(filter="id = 4", options={"cut_to_milliseconds": True})
+
+    assert (done.counts, cut.counts) == ((1, 5), (1, 0))
+    assert "No column is mapped to _id" in done.log
+    found = {row["id"]: (column, reason) for row, column, reason in done.rejections}
+    causes = {
+        "2": ("n", "Duplicate key"),
+        "3": ("n", "maximum"),
+        "4": ("at", "cut_to_milliseconds"),
+        "5": ("at", "as date"),
+        "6": (None, "16 MB"),
+    }
+    for key, (column, words) in causes.items():
+        assert (found[key][0] or None) == column
+        assert words in found[key][1]
+    assert mongo.sales.find_one({"id": 4})["at"].microsecond == 123000
+
+
+def test_a_failed_export_says_what_is_known_of_its_rows(exports, mongo_server, mongo_source, mongo):
+    exports.prepare(mongo_source.url_with_password, {"id": "integer"}, "values (1), (2)")
+    unconfirmed = {"code": 64, "errmsg": "waiting for replication timed out"}
+
+    with mongo_server.failing("insert", closeConnection=True):
+        cut = exports.run()
+    with mongo_server.failing("insert", writeConcernError=unconfirmed):
+        doubted = exports.run()
+    mongo.command("updateUser", mongo_source.user, roles=["read"])
+    refused = exports.run()
+
+    assert "was lost" in cut.error
+    assert "could not confirm" in doubted.error
+    assert all("0, and perhaps 2 more" in one.error for one in (cut, doubted))
+    assert "not authorized" in refused.error
+    assert "reached the target: 0." in refused.error
+
+
+def test_an_export_that_cannot_work_is_refused_before_any_row(exports, mongo_source, mongo):
+    mongo.create_collection("recent", viewOn="sales", pipeline=[])
+    exports.prepare(mongo_source.url_with_password, {"id": "integer"}, "values (1)")
+    problems = {
+        "is a view": {"target": "recent"},
+        "does not allow a collection": {"target": "system.js"},
+        "begin with $": {"mapping": {"a.$inc": "id"}},
+        "a.b lies inside a": {"mapping": {"a": "id", "a.b": "id"}},
+    }
+
+    for words, config in problems.items():
+        reply = exports.save(**config)
+        said = reply.content.decode() if reply.status_code != 200 else exports.run(**config).error
+        assert words in said
+    assert mongo.sales.count_documents({}) == 0
