@@ -15,6 +15,7 @@ from headrace.sources.models import Source
 from headrace.sources.services import browse
 from headrace.spaces.access import Action
 from headrace.spaces.api.base import SpaceViewSet
+from headrace.transfer.custom_fields import QueriedCustomFields
 from headrace.transfer.increments import family_of
 from headrace.transfer.pairing import by_name
 from headrace.transfer.shapes import TableShape
@@ -24,6 +25,7 @@ from headrace.warehouse.specs import MAX_COLUMNS
 from nodes.table_import import drift
 from nodes.table_import.config import TableName
 from nodes.table_import.plan import find_ends
+from nodes.table_import.sampled import completed
 from nodes.table_import.watermark_api import WatermarkViewSet
 
 
@@ -31,6 +33,7 @@ class PairingQuery(Spec):
     source: Name
     table: TableName
     target: TableName
+    custom_fields: QueriedCustomFields = {}
 
 
 class FieldsOfPairing(PairingQuery):
@@ -85,7 +88,10 @@ class TableImportViewSet(SpaceViewSet):
     serializer_class = PairingSerializer
 
     @extend_schema(
-        parameters=[OpenApiParameter(name, required=True) for name in PairingQuery.model_fields]
+        parameters=[
+            OpenApiParameter(name, required=field.is_required())
+            for name, field in PairingQuery.model_fields.items()
+        ]
     )
     @action(detail=False)
     def pairing(self, request: Request, **_: Any) -> Response:
@@ -115,7 +121,8 @@ class TableImportViewSet(SpaceViewSet):
 
     def _ends(self, given: PairingQuery) -> tuple[Source, TableShape, Table]:
         source, target = find_ends(self.actor, given.source, given.target)
-        return source, browse(self.actor, source).describe(given.table), target
+        shape = browse(self.actor, source).describe(given.table)
+        return source, completed(source, shape, target, given.custom_fields), target
 
 
 def _pairing(shape: TableShape, target: Table) -> dict[str, Any]:

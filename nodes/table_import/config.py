@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid, Name, Spec
+from headrace.transfer.custom_fields import CustomFields
 
 MAX_CONCURRENCY = 15
 MAX_BAD_ROWS = 100_000
@@ -57,3 +58,4 @@ class TableImportConfig(Spec):
     # Left out while blank, so that a job which does not use them keeps its digest.
     watermark: str = Field("", max_length=300, exclude_if=not_)
     look_back: Annotated[str, AfterValidator(_span)] = Field("", exclude_if=not_)
+    custom_fields: CustomFields = Field({}, exclude_if=not_)

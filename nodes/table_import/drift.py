@@ -127,7 +127,11 @@ def _refusal(broken: Sequence[Change]) -> Message:
 
 def _present(shape: TableShape, target: Table) -> dict[str, dict[str, object]]:
     return {
-        "fields": {field.name: [field.type, field.warehouse_type] for field in shape.fields},
+        "fields": {
+            field.name: [field.type, field.warehouse_type]
+            for field in shape.fields
+            if field.name not in shape.custom
+        },
         "columns": {column.name: column.type for column in target.columns},
     }
 
@@ -141,7 +145,7 @@ def _changes(known: KnownShape, shape: TableShape) -> Iterator[Change]:
         elif present[name].warehouse_type != held_by:
             yield Change(name, was, present[name].type)
     for name, field in present.items():
-        if name not in known.fields:
+        if name not in known.fields and name not in shape.custom:
             yield Change(name, None, field.type)
 
 

@@ -49,7 +49,7 @@ class TableImport(NodeType[TableImportConfig]):
         check_partition(config, scope)
         watermark.check_settings(config)
         source, target = find_ends(scope.actor, config.source, config.target)
-        plan = make_plan(config, source.connector(), target, scope.params)
+        plan = make_plan(config, source, target, scope.params)
         if plan.filter and not any(f"#{{{name}}}" in config.filter for name in scope.unknown):
             plan.connector.check_filter(plan.shape, plan.filter)
         if config.watermark:
@@ -59,11 +59,10 @@ class TableImport(NodeType[TableImportConfig]):
     def run(self, config: TableImportConfig, context: NodeContext) -> NodeResult:
         watermark.check_settings(config)
         source, target = find_ends(context.actor, config.source, config.target)
-        connector = source.connector()
-        if connector.address.password:
-            context.report.mask(connector.address.password)
+        if password := source.address().password:
+            context.report.mask(password)
         with share_of(source, context, 1 if context.trial else config.concurrency) as share:
-            plan = make_plan(config, connector, target, context.params, context.cancellation)
+            plan = make_plan(config, source, target, context.params, context.cancellation)
             if plan.shape.split_key is None:
                 share.keep(1)
             for message, level in log_lines.opening(config, plan):

@@ -19,6 +19,7 @@ from headrace.warehouse.sql.parameters import bind_filter
 from headrace.warehouse.tables import find_table
 from nodes.table_import.config import LoadSettings, TableImportConfig
 from nodes.table_import.partition import columns_to_map
+from nodes.table_import.sampled import completed
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,15 @@ def bound_filter(config: TableImportConfig, params: Mapping[str, str], dialect: 
 
 def make_plan(
     config: TableImportConfig,
-    connector: Connector,
+    source: Source,
     target: Table,
     params: Mapping[str, str],
     cancellation: Cancellation | None = None,
 ) -> Plan:
+    connector = source.connector()
     condition = bound_filter(config, params, connector.dialect)
-    shape = connector.describe(config.table, cancellation)
+    described = connector.describe(config.table, cancellation)
+    shape = completed(source, described, target, config.custom_fields)
     return Plan(shape, target, pairs_for(config, shape, target), connector, condition)
 
 

@@ -68,7 +68,9 @@ def test_an_export_keeps_the_collections_types_and_an_overwrite_its_other_fields
 
 def test_each_document_that_cannot_be_stored_is_a_rejected_row(exports, mongo_source, mongo):
     schema = {"properties": {"n": {"maximum": 100}}}
-    mongo.create_collection("sales", validator={"$jsonSchema": schema}).create_index("n", unique=True)
+    mongo.create_collection("sales", validator={"$jsonSchema": schema}).create_index(
+        "n", unique=True
+    )
     columns = {"id": "integer", "n": "integer", "at": "timestamptz", "note": "text"}
     rows = """values (1, 1, null, ''), (2, 1, null, ''), (3, 101, null, ''),
         (4, 4, '2026-03-01 00:00:00.123456Z', ''), (5, 5, 'infinity', ''),
@@ -127,3 +129,66 @@ def test_an_export_that_cannot_work_is_refused_before_any_row(exports, mongo_sou
         said = reply.content.decode() if reply.status_code != 200 else exports.run(**config).error
         assert words in said
     assert mongo.sales.count_documents({}) == 0
+
+
+def test_an_import_takes_custom_fields_and_a_filter(imports, mongo_source, mongo, api):
+    mongo.orders.insert_many(
+        [
+            {"_id": 1, "orderNo": "007", "pay": {"sum": 2.5}, "tags": ["x", "y"]},
+            {"_id": 2, "orderNo": "8", "pay": {}},
+            {"_id": 3, "orderNo": "9", "void": True},
+        ]
+    )
+    custom = {"pay.sum": "decimal", "orderNo": "long"}
+    like = {"like": {"source": "shop", "table": "orders", "custom_fields": custom}}
+
+    imports.define(mongo_source, target=like, custom_fields=custom, filter="{void: {$ne: true}}")
+    node = imports.run()
+
+    assert (node["read"], node["rows"]) == (2, 2)
+    assert "new fields" not in node["log"]
+    assert imports.loaded("_id, orderno, pay_sum, tags") == [
+        (1, 7, 2.5, ["x", "y"]),
+        (2, 8, None, None),
+    ]
+    ends = {"source": "shop", "table": "orders", "target": "stg.orders"}
+    plain = api.get("table-import/pairing/", ends).json()
+    assert "pay.sum" not in plain["compatible"]
+    for wrong, words in {
+        '{"a": "text"}': "Choose one",
+        '{"a..b": "int"}': "one dot",
+        "[": "Keys",
+    }.items():
+        refusal = api.get("table-import/pairing/", ends | {"custom_fields": wrong})
+        assert (refusal.status_code, words in refusal.content.decode()) == (400, True)
+
+
+def test_a_field_outlives_the_sample_and_a_new_one_is_reported(imports, mongo_source, mongo):
+    mongo.orders.insert_many([{"_id": n} for n in range(500)] + [{"_id": 500, "Rare": b"x"}])
+    imports.define(mongo_source)
+    mongo.orders.insert_many({"_id": n, "added": 1} for n in range(501, 1001))
+
+    node = imports.run()
+
+    assert "new fields that are not imported: added" in node["log"]
+    assert imports.loaded("count(*), count(rare)") == [(1001, 1)]
+    mongo.orders.delete_many({})
+    assert (imports.written(), imports.loaded()) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [Int64, lambda n: Decimal128(f"{n}.50"), lambda n: datetime(2020, 3, n, tzinfo=UTC)],
+    ids=["long", "decimal", "date"],
+)
+def test_a_watermark_loses_and_doubles_no_document(imports, mongo_source, mongo, value):
+    mongo.orders.insert_many([{"n": 1, "at": value(1)}, {"n": 2, "at": value(5)}, {"n": 3}])
+    target = {"columns": {"n": "integer"}}
+    imports.define(mongo_source, target=target, mode="append", watermark="at")
+    assert imports.written() == 3
+
+    late = {4: value(5), 5: value(6), 6: None, 7: "never", 8: value(2)}
+    mongo.orders.insert_many({"n": n, "at": at} for n, at in late.items())
+
+    assert (imports.written(), imports.written()) == (4, 0)
+    assert imports.loaded() == [(n,) for n in range(1, 8)]

@@ -298,7 +298,7 @@ def test_each_family_of_operators_filters_within_every_range(mongo_source, mongo
 
 
 def test_cancelling_ends_a_query_that_has_sent_nothing_yet(mongo_server, mongo_source, mongo):
-    mongo.t.insert_many(numbered([1_000_000] * 5000))
+    mongo.t.insert_many(numbered([20_000] * 50_000))
     slow = json.dumps({"$expr": {"$lt": [{"$sum": {"$range": [0, "$v"]}}, 0]}})
     stop = Cancellation()
 

@@ -57,6 +57,7 @@ class SourceKindSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(source="label")
     icon = serializers.SerializerMethodField()
     default_port = serializers.IntegerField()
+    custom_types = serializers.SerializerMethodField(help_text="What a custom field can be.")
     needs = serializers.ListField(
         child=serializers.CharField(), help_text="Which of database and user must be given."
     )
@@ -64,6 +65,9 @@ class SourceKindSerializer(serializers.Serializer[Any]):
         child=serializers.ListField(child=serializers.CharField()),
         help_text="The values that each option takes. None listed means any text.",
     )
+
+    def get_custom_types(self, connector: type[Connector]) -> list[str]:
+        return list(connector.custom_types)
 
     def get_icon(self, connector: type[Connector]) -> str:
         return icon_of(connector.kind)

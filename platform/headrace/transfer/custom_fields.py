@@ -1,6 +1,8 @@
 """The fields of a schemaless table that its sample does not show."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
@@ -17,7 +19,7 @@ MAX_CUSTOM_FIELDS = 200
 
 def _paths(fields: dict[str, str]) -> dict[str, str]:
     for name in fields:
-        if not all(name.split(".")) or len(name) > 300:
+        if not all(name.split(".")) or len(name) > 300 or not name.isprintable():
             message = Message(
                 "“%(name)s” is not a field's name. Put one dot between the levels: pay.sum.",
                 name=name[:60],
@@ -35,18 +37,18 @@ CustomFields = Annotated[
 
 
 def _from_query(given: object) -> object:
-    return (
-        pydantic.TypeAdapter(dict[str, str]).validate_json(given)
-        if isinstance(given, str)
-        else given
-    )
+    with suppress(ValueError, RecursionError):
+        return json.loads(given) if isinstance(given, str) else given
+    return given
 
 
 # In a URL's query they are one JSON object.
 QueriedCustomFields = Annotated[CustomFields, pydantic.BeforeValidator(_from_query)]
 
 
-def custom_fields(connector: type[Connector], given: Mapping[str, str]) -> list[Field]:
+def customised(
+    connector: type[Connector], shape: TableShape, given: Mapping[str, str]
+) -> TableShape:
     types = connector.custom_types
     if given and not types:
         message = Message("%(kind)s sources have no custom fields.", kind=connector.label)
@@ -55,10 +57,5 @@ def custom_fields(connector: type[Connector], given: Mapping[str, str]) -> list[
         if word not in types:
             message = Message("Choose one of: %(choices)s.", choices=", ".join(types))
             raise Refused(message, at=("custom_fields", name))
-    return [Field(name, word, types[word], loose=True) for name, word in given.items()]
-
-
-def customised(shape: TableShape, fields: Iterable[Field]) -> TableShape:
-    """Each of the fields is added, or takes the place of its namesake."""
-    merged = {field.name: field for field in (*shape.fields, *fields)}
-    return replace(shape, fields=tuple(merged.values()))
+    fields = [Field(name, word, types[word], loose=True) for name, word in given.items()]
+    return replace(shape.with_fields(fields), custom=tuple(given)) if given else shape

@@ -1,6 +1,7 @@
 """How a source describes what it holds."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,13 @@ class TableShape:
     path: tuple[str, ...] = ()
     # True if the fields were inferred from some of the rows.
     sampled: bool = False
+    # The fields that a user has added or given a type.
+    custom: tuple[str, ...] = ()
+
+    def with_fields(self, fields: Iterable[Field]) -> "TableShape":
+        """Each is added, or takes the place of its namesake."""
+        merged = {field.name: field for field in (*self.fields, *fields)}
+        return replace(self, fields=tuple(merged.values()))
 
 
 @dataclass(frozen=True)

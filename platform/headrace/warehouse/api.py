@@ -89,7 +89,10 @@ class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSe
         return Response(serializers.TableChoicesSerializer({"layers": layers, "types": TYPES}).data)
 
     @extend_schema(
-        parameters=[OpenApiParameter(name, required=True) for name in ("source", "table")],
+        parameters=[
+            OpenApiParameter(name, required=field.is_required())
+            for name, field in SourceTableSpec.model_fields.items()
+        ],
         responses=serializers.TableProposalSerializer,
     )
     @action(detail=False)

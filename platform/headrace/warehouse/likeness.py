@@ -9,6 +9,9 @@ from headrace.core.messages import Message
 from headrace.core.specs import parse
 from headrace.sources.services import browse, find_source
 from headrace.spaces.access import Actor
+from headrace.transfer.connectors import Connector
+from headrace.transfer.custom_fields import customised
+from headrace.transfer.pairing import plain_name
 from headrace.transfer.shapes import TableShape
 from headrace.warehouse.specs import NewTable, SourceTableSpec, TableSpec
 
@@ -25,6 +28,8 @@ def propose(actor: Actor, like: SourceTableSpec) -> dict[str, Any]:
     with inside("source"):
         connector = browse(actor, find_source(actor, like.source))
     shape = connector.describe(like.table)
+    if isinstance(connector, Connector):
+        shape = customised(type(connector), shape, like.custom_fields)
     names = _column_names(shape)
     return {
         "name": f"stg.{_table_name(shape.name)}",
@@ -71,7 +76,7 @@ def resolved(actor: Actor, new: NewTable) -> TableSpec:
 
 def _column_names(shape: TableShape) -> dict[str, str]:
     # SQL folds a name that is not quoted, so OrderId is found only if it is stored as orderid.
-    folded = {field.name: field.name.translate(_ASCII_LOWER) for field in shape.fields}
+    folded = {field.name: plain_name(field).translate(_ASCII_LOWER) for field in shape.fields}
     uses = Counter(folded.values())
     return {name: lower if uses[lower] == 1 else name for name, lower in folded.items()}
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 from headrace.core.errors import Place, Problem, Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Description, Invalid, Name, Spec
+from headrace.transfer.custom_fields import QueriedCustomFields
 from headrace.warehouse.column_types import parse_type
 from headrace.warehouse.names import MASTER_DATA, MAX_IDENTIFIER_BYTES, TableName, check_length
 
@@ -87,6 +88,7 @@ Indexes = Annotated[list[IndexSpec], Field(max_length=MAX_INDEXES)]
 class SourceTableSpec(Spec):
     source: Name
     table: str = Field(min_length=1, max_length=500)
+    custom_fields: QueriedCustomFields = {}
 
 
 class TableSpec(Spec):

@@ -5,8 +5,9 @@ import { api } from "../../ui/api.js";
 import { element, icon, useStylesheet } from "../../ui/dom.js";
 import { showProblems } from "../../ui/forms.js";
 import { may } from "../../ui/page.js";
+import { documentFields } from "./documents.js";
 import { driftNotices } from "./drift.js";
-import { endPickers } from "./ends.js";
+import { customQuery, endPickers } from "./ends.js";
 import { Mapping } from "./mapping.js";
 import { mappingPanel, storedMapping } from "./mapping_panel.js";
 import { badRowsField, concurrencyField, filterField, modeField, stripNulField } from "./settings.js";
@@ -74,7 +75,7 @@ export function mappingArea({ config, edit, readOnly }, { ends, waiting, paired 
     if (!(source && table && target)) {
       root.replaceChildren(element("p", { class: "mapping-waiting" }, waiting));
     } else if (may("operate")) {
-      loader.load("table-import/pairing/", { source, table, target }, { show, failed: () => storedMapping(config.mapping) });
+      loader.load("table-import/pairing/", { source, table, target, ...customQuery(config) }, { show, failed: () => storedMapping(config.mapping) });
     } else {
       root.replaceChildren(storedMapping(config.mapping));
     }
@@ -99,6 +100,7 @@ export async function mount(container, { config: saved, params, readOnly, change
   }
 
   function follow() {
+    documents.suit(sources.find(({ name }) => name === config.source));
     mode.suit(targets.named(config.target));
     mapping.load();
   }
@@ -111,6 +113,8 @@ export async function mount(container, { config: saved, params, readOnly, change
   const form = { config, edit, readOnly, params, job, nodeKey };
   const mode = modeField(form);
   const concurrency = concurrencyField(form);
+  const filter = filterField(form);
+  const documents = documentFields(form, { filter, choose });
   const watermark = watermarkFields(form, () => {
     // An overwrite would keep only the newest rows.
     const keyed = targets.named(config.target)?.primary_key.length;
@@ -132,7 +136,7 @@ export async function mount(container, { config: saved, params, readOnly, change
   const root = element("div", { class: "import-editor" }, settings, fields);
   container.append(root);
   const ends = endPickers(form, { from, to, sources, targets, choose });
-  from.append(filterField(form), stripNulField(form));
+  from.append(documents.root, filter, stripNulField(form));
   to.append(mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)), watermark.root);
   follow();
 

@@ -24,7 +24,12 @@ export function sideAction(label, icon, onclick) {
   return button(label, { icon, kind: "ghost", small: true, onclick });
 }
 
-export function sourceOption({ name, host, database, description }) {
+export /** An import's custom fields, as a URL's query takes them. */
+export function customQuery({ custom_fields: fields }) {
+  return fields ? { custom_fields: JSON.stringify(fields) } : {};
+}
+
+function sourceOption({ name, host, database, description }) {
   return { value: name, label: name, detail: description || `${host}/${database}` };
 }
 
@@ -54,7 +59,7 @@ export function targetPicker(form, { parent, targets, like, choose }) {
 
   async function addTarget() {
     const { source, table } = like();
-    const added = await createTableLike({ source, table });
+    const added = await createTableLike({ source, table, ...customQuery(form.config) });
     if (!added) return;
     targets.add(added);
     handle.setOptions([targetOption(added)]);

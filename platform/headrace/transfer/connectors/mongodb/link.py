@@ -32,7 +32,7 @@ from headrace.transfer.connectors.errors import (
     unreachable,
     wrong_password,
 )
-from headrace.transfer.connectors.mongodb.fields import KEY, field_of, inferred
+from headrace.transfer.connectors.mongodb.fields import KEY, MIXED, field_of, inferred
 from headrace.transfer.connectors.mongodb.queries import filter_of
 from headrace.transfer.connectors.mongodb.values import CODEC, Document, type_name
 from headrace.transfer.shapes import Field, TableShape
@@ -66,7 +66,7 @@ class Link:
         if table not in (collections := self.collections()):
             raise missing_table(table, collections)
         keyed = collections[table] == "collection"
-        fields = self.sample(table, keyed) or (field_of(KEY, "objectId"),)
+        fields = self.sample(table, keyed) or (field_of(KEY, MIXED),)
         if not keyed:
             fields = tuple(replace(field, nullable=True) for field in fields)
         splits = keyed and any(one.name == KEY and one.warehouse_type == "bigint" for one in fields)
@@ -103,7 +103,8 @@ class Link:
     def interrupt(self) -> None:
         # The driver has no public way to wake a thread that waits for an answer.
         for server in list(self._client._topology._servers.values()):
-            server.pool.reset(interrupt_connections=True)
+            for waiting in list(server.pool.active_contexts):
+                waiting.cancel()
 
     def close(self) -> None:
         with suppress(errors.PyMongoError), pymongo.timeout(_FAREWELL_SECONDS):
