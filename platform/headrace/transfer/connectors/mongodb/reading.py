@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from bson import decode_all
 
@@ -42,6 +43,7 @@ def reading(link: Link, selection: Selection, stop: Cancellation) -> Iterator[Re
 
     def stream(emit: Callable[[Chunk], None]) -> None:
         wanted = _FIRST_BATCH
+        batch: Any  # bytes, although the driver declares documents
         with link.session() as session:
             for keys in ranges():
                 stop.check()

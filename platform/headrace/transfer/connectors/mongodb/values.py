@@ -95,7 +95,7 @@ def _column(values: list[Any], field: Field) -> list[str]:
     if types == {str} and spellers[str] is str:
         texts = present
     elif len(types) == 1:
-        texts = list(map(*spellers.values(), present))
+        texts = list(map(spellers[next(iter(types))], present))
     else:
         texts = [spellers[type(value)](value) for value in present]
     whole = "".join(texts)
