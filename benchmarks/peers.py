@@ -61,12 +61,12 @@ def _piped(login, reader, writer):
     return time.perf_counter() - started
 
 
-def install_dlt():
+def install_dlt(*more):
     """An environment of dlt's own, kept in the cache. Returns its Python."""
     folder = programs.cache_folder() / "benchmark-dlt"
     uv, python = [sys.executable, "-m", "uv", "--quiet"], folder / "bin" / "python"
     subprocess.run([*uv, "venv", "--allow-existing", "-p", sys.executable, folder], check=True)
-    install = ["pip", "install", "--compile-bytecode", "--python", python, *DLT_PACKAGES]
+    install = ["pip", "install", "--compile-bytecode", "--python", python, *DLT_PACKAGES, *more]
     subprocess.run([*uv, *install], check=True)
     return python
 
