@@ -22,10 +22,10 @@ DAY = "2020-01-02"
 LOADS = [
     ("Overwrite of a plain table", "plain", {}),
     ("All rows as one partition", "snapshots", {"partition": DAY}),
-    ("Append, to 1,826 new days", "appended", {"mode": "append"}),
-    ("Overwrite, to 1,826 new days", "overwritten", {}),
-    ("Overwrite of those 1,826 days", "overwritten", {}),
-    ("One day of the 1,826", "overwritten", {"partition": DAY, "filter": f"order_date = '{DAY}'"}),
+    ("Append, to 365 new days", "appended", {"mode": "append"}),
+    ("Overwrite, to 365 new days", "overwritten", {}),
+    ("Overwrite of those 365 days", "overwritten", {}),
+    ("One day of the 365", "overwritten", {"partition": DAY, "filter": f"order_date = '{DAY}'"}),
 ]
 
 
@@ -47,6 +47,10 @@ def main():
     results = []
     with staged() as stage, ThreadPoolExecutor(1) as pool:
         stage.fill("postgresql", "orders", rows)
+        # The orders span five years. These are made to span one.
+        days = "date '2020-01-01' + (id % 365)::integer"
+        stage.sql(f"update orders set order_date = {days}", stage.urls["postgresql"])
+        stage.sql("vacuum full analyze orders", stage.urls["postgresql"])
         stage.apply(tables=[{"name": f"stg.{n}", "like": LIKE} | t for n, t in TABLES.items()])
         for title, name, config in LOADS:
             table, stopped = f"{SPACE}_stg.{name}", threading.Event()
@@ -58,8 +62,8 @@ def main():
                 stopped.set()
             if stage.sql(f"select count(*) from {table}") != [(rows,)]:
                 raise SystemExit(f"{table} holds other rows than the source.")
-            [(days,)] = stage.sql(f"select count(day) from headrace.partitions_of('{table}')")
-            results.append([title, f"{seconds:.2f}", f"{reader.result():.2f}", str(days)])
+            [(parts,)] = stage.sql(f"select count(day) from headrace.partitions_of('{table}')")
+            results.append([title, f"{seconds:.2f}", f"{reader.result():.2f}", str(parts)])
     print_table(["Load", "Seconds", "A reader's longest wait, s", "Partitions"], results)
 
 

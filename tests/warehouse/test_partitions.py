@@ -248,6 +248,14 @@ def test_days_beyond_the_limit_stay_loose(actor, sales, warehouse_sql):
         assert dict(days) == {SECOND: False, FIRST: True}
 
 
+def test_many_new_days_are_settled_in_steps(sales, rows, warehouse_sql, monkeypatch):
+    monkeypatch.setattr(partitions, "DAYS_SETTLED_AT_ONCE", 1)
+    warehouse_sql(f"insert into {{dwd}}.sales values (4, '{THIRD}'), (5, '2026-03-04')")
+    before = rows()
+    settle(sales)
+    assert rows() == before
+
+
 def test_yaml_keeps_what_it_leaves_out_and_round_trips(
     actor, api, sales, apply_yaml, warehouse_sql
 ):

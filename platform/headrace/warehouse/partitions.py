@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 # Settling waits only this long for a writer, who will settle the table in turn.
 _SETTLING_PATIENCE_SECONDS = 0.1
+# Readers wait while partitions are attached, which takes the square of their number.
+DAYS_SETTLED_AT_ONCE = 366
 
 _EXPIRED = """
     SELECT day::text FROM headrace.days_of(%(table)s) WHERE day < %(oldest)s
@@ -135,8 +137,8 @@ def _settle(connection: Connection, table: Table) -> None:
         return
     connection.execute(
         "SELECT headrace.spread(headrace.loose_rows(target), target, headrace.day_column(target), "
-        "headrace.partition_room(target)) FROM CAST(%s AS regclass) AS target",
-        [_name(table)],
+        "least(%s, headrace.partition_room(target))) FROM CAST(%s AS regclass) AS target",
+        [DAYS_SETTLED_AT_ONCE, _name(table)],
     )
     ddl.keep_readers_out(connection, table)
     connection.execute("SELECT headrace.adopt_spread(%s)", [_name(table)])

@@ -37,7 +37,7 @@ BEGIN
     );
 END $$;
 
--- An overwrite locks every old and new partition with its indexes, and must not fill more than
+-- An overwrite locks every old and new partition with its indexes, and should fill only about
 -- half of the server's lock table. Further days stay loose.
 CREATE OR REPLACE FUNCTION headrace.partition_limit(target regclass) RETURNS integer
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
