@@ -8,7 +8,6 @@ from rest_framework import serializers
 
 from headrace.warehouse.column_types import ColumnType
 from headrace.warehouse.models import Column, Index, Table
-from headrace.warehouse.partitions import Partition
 from headrace.warehouse.tables import writable
 
 
@@ -85,7 +84,7 @@ class TableChoicesSerializer(serializers.Serializer[Any]):
     types = ColumnTypeSerializer(many=True)
 
 
-class PartitionSerializer(serializers.Serializer[Partition]):
+class PartitionSerializer(serializers.Serializer[Any]):
     day = serializers.CharField()
     rows = serializers.IntegerField()
     bytes = serializers.IntegerField(
