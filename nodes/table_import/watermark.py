@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from psycopg import sql
+
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import Field, Reading, Selection, TableShape
@@ -166,6 +168,7 @@ class Increment:
     def _stored(self) -> tuple[Mark, Seen]:
         blank = Mark.blank(self._config, self._plan.shape)
         if (stored := self._slot.read()) is None:
+            self._refuse_to_double()
             return blank, Seen(b"")
         mark = Mark(**stored.mark)
         if mark.origin != blank.origin:
@@ -177,6 +180,19 @@ class Increment:
             )
             raise Refused(message)
         return mark, Seen(stored.seen)
+
+    def _refuse_to_double(self) -> None:
+        """The target may have been filled before there was a watermark, or by a node's original."""
+        if self._config.mode != "append" or self._context.trial:
+            return
+        any_row = sql.SQL("SELECT FROM {} LIMIT 1").format(self._plan.target.identifier)
+        if self._session.connection.execute(any_row).rowcount:
+            message = Message(
+                "%(table)s has rows already, and a first load could append them again. Empty it, "
+                "or reset the watermark to say where to begin.",
+                table=self._plan.target,
+            )
+            raise Refused(message)
 
     def _next_value(self, selection: Selection, old: Bound | None) -> Bound | None:
         """Taken before the reading starts, so that even streams without a snapshot see up to it."""

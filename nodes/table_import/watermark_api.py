@@ -78,12 +78,11 @@ def reset_watermark(actor: Actor, job: Job, reset: Reset) -> Node:
     node, config = named[0]
     source, target = find_ends(actor, config.source, config.target)
     permissions.require(actor, TABLE_KIND, target.qualified_name, writes=True)
-    mark = None
+    mark = Mark.blank(config, source.connector().describe(config.table))
     if reset.value is not None:
-        blank = Mark.blank(config, source.connector().describe(config.table))
-        value = _value(Family(blank.family), reset.value, actor.space.zone)
-        mark = asdict(replace(blank, value=value, since=value))
-    Slot(job.pk, node.key, target).reset(mark)
+        value = _value(Family(mark.family), reset.value, actor.space.zone)
+        mark = replace(mark, value=value, since=value)
+    Slot(job.pk, node.key, target).reset(asdict(mark))
     return node
 
 

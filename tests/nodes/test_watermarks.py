@@ -104,6 +104,20 @@ def test_an_upsert_takes_changes_and_a_failure_leaves_the_mark(shop, imports):
 
 
 @slow
+def test_a_first_append_into_a_filled_table_waits_to_be_told_where_to_begin(shop, imports):
+    imports.define(shop, target=KEYLESS)
+    imports.written()
+    imports.define(shop, target=KEYLESS, mode="append", watermark="id")
+    shop.execute("insert into orders values (3)")
+
+    assert "stg.orders has rows already" in imports.run()["error"]
+    reset(imports, "3")
+    assert imports.written() == 1
+    reset(imports)
+    assert imports.written() == 3
+
+
+@slow
 def test_a_longer_look_back_doubles_nothing(shop, imports):
     imports.define(shop, target=KEYLESS, mode="append", watermark="id")
     imports.written()

@@ -47,7 +47,7 @@ class Slot:
             "SELECT headrace.move_watermark(%s, %s, %s, %s, %s, %s)", [*self._key, Json(mark), seen]
         )
 
-    def reset(self, mark: dict[str, Any] | None) -> None:
+    def reset(self, mark: dict[str, Any]) -> None:
         with as_owner() as connection:
             [(free,)] = connection.execute(
                 "SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))",
@@ -60,11 +60,10 @@ class Slot:
                 )
                 raise Conflict(message)
             connection.execute(f"DELETE FROM headrace.watermark WHERE {_AT}", self._key)
-            if mark:
-                connection.execute(
-                    "INSERT INTO headrace.watermark VALUES (%s, %s, %s, %s, %s, %s)",
-                    [*self._key, Json(mark), b""],
-                )
+            connection.execute(
+                "INSERT INTO headrace.watermark VALUES (%s, %s, %s, %s, %s, %s)",
+                [*self._key, Json(mark), b""],
+            )
 
     @property
     def _key(self) -> list[object]:
