@@ -136,8 +136,8 @@ export async function mount(container, { config: saved, params, readOnly, change
   const root = element("div", { class: "import-editor" }, settings, fields);
   container.append(root);
   const ends = endPickers(form, { from, to, sources, targets, choose });
-  from.append(documents.root, filter, stripNulField(form));
-  to.append(mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)), watermark.root);
+  from.append(documents.root, filter, watermark.root);
+  to.append(mode, element("div", { class: "import-numbers" }, concurrency, badRowsField(form)), stripNulField(form));
   follow();
 
   return {

@@ -21,7 +21,6 @@ function resetDialog(path, mark, mode) {
   const value = field({
     label: interpolate(gettext("Load from this value of %(field)s on"), mark, true),
     name: "value",
-    placeholder: mark.value,
     hint: gettext("Leave it empty to load all rows again."),
   });
   const effect = mode === "append" ? gettext("The target keeps its rows, so those that are loaded again are added twice or rejected as duplicates.") : gettext("The target keeps its rows, and those that are loaded again replace them.");
