@@ -15,10 +15,10 @@ DISTANT_PART = 5
 
 
 def columns(**changed):
-    return [
-        {"name": name, "type": spelled} | changed.get(name, {})
+    return {
+        name: {"type": spelled} | changed.get(name, {})
         for name, spelled in (orders.TYPES | {"status": "varchar(32)"}).items()
-    ]
+    }
 
 
 def timed(stage, job, rows, rounds):
