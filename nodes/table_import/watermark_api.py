@@ -30,6 +30,7 @@ from jobs.graphs import Node
 from jobs.models import Job
 from nodes.table_import.config import TableImportConfig
 from nodes.table_import.plan import find_ends
+from nodes.table_import.sampled import completed
 from nodes.table_import.watermark import Mark
 
 _EXAMPLES = {Family.INTEGER: "1000", Family.DECIMAL: "1000.5", Family.DATE: "2026-03-01"}
@@ -78,7 +79,8 @@ def reset_watermark(actor: Actor, job: Job, reset: Reset) -> Node:
     node, config = named[0]
     source, target = find_ends(actor, config.source, config.target)
     permissions.require(actor, TABLE_KIND, target.qualified_name, writes=True)
-    mark = Mark.blank(config, source.connector().describe(config.table))
+    described = source.connector().describe(config.table)
+    mark = Mark.blank(config, completed(source, described, target, config.custom_fields))
     if reset.value is not None:
         value = _value(Family(mark.family), reset.value, actor.space.zone)
         mark = replace(mark, value=value, since=value)
