@@ -24,12 +24,12 @@ export function sideAction(label, icon, onclick) {
   return button(label, { icon, kind: "ghost", small: true, onclick });
 }
 
-export /** An import's custom fields, as a URL's query takes them. */
+/** An import's custom fields, as a URL's query takes them. */
 export function customQuery({ custom_fields: fields }) {
   return fields ? { custom_fields: JSON.stringify(fields) } : {};
 }
 
-function sourceOption({ name, host, database, description }) {
+export function sourceOption({ name, host, database, description }) {
   return { value: name, label: name, detail: description || `${host}/${database}` };
 }
 
