@@ -4,7 +4,12 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import Connector, connector_classes
 
-_ICONS = {"mysql": "brand-mysql", "mongodb": "brand-mongodb", "api": "api"}
+_ICONS = {
+    "mysql": "brand-mysql",
+    "mongodb": "brand-mongodb",
+    "elasticsearch": "brand-elastic",
+    "api": "api",
+}
 
 
 def connector_class(kind: str) -> type[Connector]:

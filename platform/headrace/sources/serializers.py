@@ -61,6 +61,7 @@ class SourceKindSerializer(serializers.Serializer[Any]):
     needs = serializers.ListField(
         child=serializers.CharField(), help_text="Which of database and user must be given."
     )
+    has_database = serializers.BooleanField()
     options = serializers.DictField(
         child=serializers.ListField(child=serializers.CharField()),
         help_text="The values that each option takes. None listed means any text.",

@@ -35,6 +35,7 @@ function separateFields(kinds, source, onpaste) {
     if (["", String(kind?.default_port)].includes(port.control.value)) port.control.value = chosen.default_port;
     kind = chosen;
     for (const [name, { control }] of Object.entries(login)) control.placeholder = kind.needs.includes(name) ? "" : gettext("Optional");
+    login.database.hidden = login.database.control.disabled = !kind.has_database;
     options.replaceChildren(...Object.entries(kind.options).map(([name, choices]) => optionField(name, choices, values[name])));
   }
 
@@ -48,7 +49,7 @@ function separateFields(kinds, source, onpaste) {
     element("div", { class: "pair server" }, host, port),
     element("div", { class: "pair" }, login.database, login.user),
   );
-  return { root, options, read: () => ({ ...readForm(root), options: readOptions() }) };
+  return { root, options, read: () => ({ database: "", ...readForm(root), options: readOptions() }) };
 }
 
 function passwordFields(source) {

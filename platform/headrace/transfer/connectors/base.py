@@ -114,6 +114,7 @@ class Connector(ABC):
     options: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     # Which of the address's "database" and "user" must be given.
     needs: ClassVar[tuple[str, ...]] = ("database", "user")
+    has_database: ClassVar[bool] = True
     importable: ClassVar[bool] = True
     # For a kind whose fields are sampled: the warehouse type for each type of a custom field.
     custom_types: ClassVar[Mapping[str, str]] = {}
