@@ -157,7 +157,9 @@ SAVED_ELSEWHERE = [
 ]
 
 
-@pytest.mark.parametrize(("node", "config_class", "script"), SAVED_ELSEWHERE)
+@pytest.mark.parametrize(
+    ("node", "config_class", "script"), SAVED_ELSEWHERE, ids=["shell", "python", "java"]
+)
 def test_an_editors_mark_line_ends_and_encoding_change_nothing(actor, node, config_class, script):
     for end in "\r\n", "\r":
         config = config_class(script="\ufeff" + script.replace("\n", end))

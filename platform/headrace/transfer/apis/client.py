@@ -80,7 +80,8 @@ class Reply:
         header = EmailMessage()
         header["Content-Type"] = self.headers.get("Content-Type", "")
         declared = header.get_content_charset("utf-8")
-        first, second = detect_encoding(self.content), declared
+        first: str = detect_encoding(self.content)
+        second = declared
         # Other labels are often a server's default. Short GBK text can be valid UTF-8 too.
         if declared in ("gb2312", "gbk", "gb18030") and first == "utf-8":
             first, second = "gb18030", first

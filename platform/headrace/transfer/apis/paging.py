@@ -114,6 +114,7 @@ class _Walk:
         self._paging, self._call_with, self._warn = paging, call_with, warn
         self._start = int(paging.type == "page") if paging.start is None else paging.start
         self._read = 0
+        self._may_shift = paging.type in ("page", "offset")
         self._seen: set[int] = set()
         self.total: int | None = None
 
@@ -132,7 +133,8 @@ class _Walk:
                 )
             if self.total is None:
                 raise nothing_at(path, reply)
-            if before not in (None, self.total) and self._paging.type in ("page", "offset"):
+            if before not in (None, self.total) and self._may_shift:
+                self._may_shift = False  # once is enough to say it
                 message = Message(
                     "The API's total went from %(before)s to %(total)s between two pages. Records "
                     "may have moved to another page, and so be missed or read twice.",
