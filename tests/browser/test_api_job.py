@@ -16,6 +16,7 @@ from tests.browser.develop import (
     wait_until_saved,
 )
 from tests.support.apis import Answer
+from tests.support.grants import done
 
 pytestmark = pytest.mark.slow
 
@@ -52,6 +53,14 @@ jobs:
         type: python
         after: [count]
         script: "import os; print('Twice:', os.environ['twice'])"
+      - {name: far, type: shell, after: [count], host: etl, script: 'echo "Far: $twice"'}
+      - name: half
+        type: java
+        after: [count]
+        script: |
+          public class Half {
+              public static void main(String[] a) { System.out.println("Half: " + ${twice} / 2); }
+          }
 """
 
 
@@ -76,8 +85,9 @@ def save_and_close(form):
 
 
 def test_values_travel_from_an_api_through_a_branch_into_scripts(
-    page, actor, serve_api, apply_yaml, job_named, warehouse_sql
+    page, actor, api, sshd, serve_api, apply_yaml, job_named, warehouse_sql
 ):
+    done(api.post("hosts/", {"name": "etl", **sshd.login}))
     apply_yaml(DOCUMENT.replace("SERVER", serve_api(answer).url))
     open_job(page, actor, job_named("orders"))
     connect(page, "pull", "gate")
@@ -107,7 +117,8 @@ def test_values_travel_from_an_api_through_a_branch_into_scripts(
     expect(run_state(page)).to_have_text("Succeeded")
     expect(card(page, "warn")).to_have_attribute("data-state", "branch_skipped")
     panel = page.locator(".run-panel")
-    expect(panel).to_contain_text("Twice: 500")
+    for printed in "Twice: 500", "Far: 500", "Half: 250":
+        expect(panel).to_contain_text(printed)
     panel.get_by_role("tab", name="Nodes").click()
     expect(panel.locator(".run-params code")).to_contain_text(
         ["token = ", "total = 250", "twice = 500"]
@@ -127,11 +138,5 @@ def test_values_travel_from_an_api_through_a_branch_into_scripts(
     press(page, "Undo")
     expect(card(page, "gate_1")).to_be_hidden()
     wait_until_saved(page)
-    assert [node["passes"] for node in job_named("orders")["nodes"]] == [
-        [],
-        [],
-        ["total"],
-        [],
-        [],
-        [],
-    ]
+    passes = [(node["name"], node["passes"]) for node in job_named("orders")["nodes"]]
+    assert [one for one in passes if one[1]] == [("gate", ["total"])]

@@ -34,6 +34,11 @@ def test_a_script_is_written_run_and_saved(page, actor, apply_yaml, job_named):
     press(panel, "Run now")
     expect(run_state(page)).to_contain_text("Succeeded")
     expect(page.get_by_text("DAY 2026-03-01")).to_be_visible()
+    press(panel, "Add a start parameter")
+    page.keyboard.type("title")
+    expect(panel.get_by_text("A name is used twice")).to_be_visible()
+    page.keyboard.type("_2")
+    expect(panel.get_by_text("A name is used twice")).to_be_hidden()
     press(panel, "Save")
     wait_until(lambda: job_named("scripts")["nodes"][0]["config"]["params"])
 
