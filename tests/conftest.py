@@ -28,6 +28,7 @@ pytest_plugins = [
     "tests.support.names",
     "tests.support.openid",
     "tests.support.sshd",
+    "tests.support.clickhouse",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -26,7 +26,7 @@ def fields(source, **changes):
     return vars(source) | changes
 
 
-@pytest.mark.parametrize("kind", ["postgresql", "mysql"])
+@pytest.mark.parametrize("kind", ["postgresql", "mysql", "clickhouse"])
 def test_a_denied_server_is_never_connected_to(api, deny, host_names, kind):
     host_names["two.test"] = ["127.0.0.2", "127.0.0.1"]
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 from headrace.core.messages import Message
 from headrace.transfer.fitting import Fit, Unfit, fit_for
-from headrace.transfer.rows import NULL, STRAY, Chunk, text_rows
+from headrace.transfer.rows import NULL, STRAY, Chunk, text_rows, unescape
 from headrace.transfer.shapes import Field, Pair
-from headrace.transfer.types import DATES, ColumnType, compatible
+from headrace.transfer.types import DATES, ColumnType, Family, compatible
 
 Repair = Literal["zero date", "nul"]
 
@@ -39,6 +39,9 @@ class Screen:
         self._steps: list[_Step] = []
         for index, pair in enumerate(pairs):
             source, target = map(ColumnType.parse, (pair.field.warehouse_type, pair.type))
+            if pair.field.raw and target.family is Family.BINARY:
+                self._steps.append(_Step(index, _as_bytes))
+                continue
             self._steps.append(_Step(index, partial(_without_nul, strip_nul), _NUL, "nul"))
             if source.family in DATES and target.family in DATES:
                 zero_date = partial(_without_zero_date, pair.nullable)
@@ -102,6 +105,10 @@ def _as_text(pair: Pair, zone: ZoneInfo) -> Fit | None:
     if not compatible(Field("", "", "text"), pair.type):
         return None
     return fit_for(ColumnType("text"), ColumnType.parse(pair.type), zone) or bytes
+
+
+def _as_bytes(value: bytes) -> bytes:
+    return b"\\\\x" + unescape(value).hex().encode()
 
 
 def _without_nul(strip: bool, value: bytes) -> bytes:

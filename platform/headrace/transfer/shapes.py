@@ -23,6 +23,8 @@ class Field:
     comment: str = ""
     # True if single values may have another type. `rows.STRAY` marks those.
     loose: bool = False
+    # Text that may hold any bytes, and so may also go into a binary column.
+    raw: bool = False
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,7 @@ def compatible(field: Field, target_type: str) -> bool:
     return (
         source == target
         or target.family is Family.TEXT
+        or (field.raw and target.family is Family.BINARY)
         or target.family in TARGETS.get(source.family, ())
     )
 

@@ -3,6 +3,7 @@
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors.base import Address, Connector, Reading, Selection
+from headrace.transfer.connectors.clickhouse import ClickHouse
 from headrace.transfer.connectors.elasticsearch import Elasticsearch
 from headrace.transfer.connectors.mongodb import MongoDB
 from headrace.transfer.connectors.sql_kinds import MySQL, PostgreSQL
@@ -23,7 +24,7 @@ __all__ = [
 
 
 def connector_classes() -> list[type[Connector]]:
-    return [PostgreSQL, MySQL, MongoDB, Elasticsearch]
+    return [PostgreSQL, MySQL, MongoDB, ClickHouse, Elasticsearch]
 
 
 def connector_for(address: Address) -> Connector:

@@ -108,7 +108,7 @@ class Connector(ABC):
     label: ClassVar[str]
     schemes: ClassVar[tuple[str, ...]]
     default_port: ClassVar[int]
-    # How filters quote text and write comments: "postgres" or "mysql".
+    # How filters quote text and write comments: "postgres", "mysql" or "clickhouse".
     dialect: ClassVar[str]
     # Each option's allowed values; none listed means any text.
     options: ClassVar[Mapping[str, tuple[str, ...]]] = {}

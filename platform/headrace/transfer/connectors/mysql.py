@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-import socket
 import ssl
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +22,7 @@ from headrace.core.messages import Message
 from headrace.transfer.connectors import errors, mysql_types
 from headrace.transfer.connectors.base import CONNECT_SECONDS, Address, Bound, Selection, Warn
 from headrace.transfer.connectors.relational import Link
+from headrace.transfer.connectors.sockets import keep_alive, tls_context
 from headrace.transfer.rows import CHUNK_BYTES, Chunk, encode
 from headrace.transfer.shapes import Field, SourceTable, TableShape
 
@@ -36,7 +36,7 @@ _CLIENT_ERRORS = range(2000, 3000)
 _KILLED = (ER.SERVER_SHUTDOWN, 1927)  # the second is MariaDB's ER_CONNECTION_KILLED
 _WRONG_LOGIN = (ER.ACCESS_DENIED_ERROR, 1698)  # the second is ER_ACCESS_DENIED_NO_PASSWORD_ERROR
 _UNREAD_DATE = re.compile(r"incorrect (?:date|time)+ value: ('.*')", re.IGNORECASE)
-_KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
+
 
 # The server's defaults could change how a filter is read, cut results short without a word, or
 # hang up while the warehouse is busy.
@@ -263,11 +263,7 @@ async def _connect(address: Address, client_flag: int = 0) -> Any:
     except (OSError, ValueError, LookupError) as error:
         # An unreadable certificate file, a malformed host, or a server of another kind.
         raise errors.unreachable(address, error) from None
-    # With the system's defaults, a host that vanishes is waited for for hours.
-    line = connection._transport.get_extra_info("socket")
-    for option, value in _KEEPALIVE.items():
-        if hasattr(socket, option):
-            line.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
+    keep_alive(connection._transport.get_extra_info("socket"))
     return connection
 
 
@@ -303,13 +299,8 @@ async def _kill(address: Address, session: int) -> None:
 
 
 def _tls(address: Address) -> ssl.SSLContext | None:
-    mode = address.options.get("sslmode", "disable")
-    if mode == "disable":
+    if not (context := tls_context(address)):
         return None
-    context = ssl.create_default_context(cafile=address.options.get("sslrootcert"))
-    context.check_hostname = mode == "verify-full"
-    if mode == "require":
-        context.verify_mode = ssl.CERT_NONE
     # The driver knows only the IP address, and would check the certificate against that.
     wrap = context.wrap_bio
     context.wrap_bio = lambda incoming, outgoing, **_: wrap(  # type: ignore[method-assign]

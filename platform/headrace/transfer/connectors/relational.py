@@ -83,6 +83,10 @@ class Link(ABC):
         mark = self.quote_mark
         return ".".join(mark + name.replace(mark, mark * 2) + mark for name in path)
 
+    def relation(self, table: TableShape) -> str:
+        """What rows are selected from."""
+        return self.quote(*table.path)
+
     def compared(self, field: Field, sign: str, bound: Bound) -> str:
         """The condition that the field is ">=" or "<=" the bound."""
         literal = f"'{bound}'" if isinstance(bound, date) else f"{Decimal(bound):f}"
@@ -104,7 +108,7 @@ class Link(ABC):
                     conditions.append(self.compared(field, "<=", ceiling))
                 order = f" ORDER BY {self.quote(field.name)} DESC"
         statement = f"SELECT {', '.join(map(self.expression, selection.fields))}"
-        statement += f" FROM {self.quote(*table.path)}"
+        statement += f" FROM {self.relation(table)}"
         if conditions:
             statement += f" WHERE {' AND '.join(conditions)}"
         statement += order

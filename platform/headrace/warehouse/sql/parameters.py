@@ -207,7 +207,7 @@ class _Binder:
         body = self._fill(token, str)[len(tag) : -len(tag)]
         # Nothing can be escaped in it, so a body that would end it early gets ordinary quotes.
         if (body + tag).index(tag) < len(body):
-            return "'" + _doubled(body, "'") + "'"
+            return "'" + _doubled(body, "'", *self.dialect.string_escapes) + "'"
         return tag + body + tag
 
     def _unicode(self, index: int) -> str:

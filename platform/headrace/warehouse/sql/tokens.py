@@ -140,7 +140,25 @@ MYSQL = Dialect(
     string_escapes="\\",
     unfinished_escape=r"\\",
 )
-DIALECTS = {"postgres": POSTGRES, "mysql": MYSQL}
+CLICKHOUSE = Dialect(
+    _pattern(
+        comment=r"(?:--|//|#[ !])[^\n]*+|/\*",
+        escape_string=_ESCAPED,
+        dollar_string=r"(?P<tag>\$[A-Za-z0-9_]*+\$)(?:.*?(?P=tag))?",
+        quoted_name=_ESCAPED.replace("'", '"') + "|" + _ESCAPED.replace("'", "`"),
+        unclosed=r"""['"`]""",
+        **_SHARED,
+        mark=r".",
+    ),
+    name_quote="`",
+    folds_names=False,
+    nests_comments=True,
+    continues_strings=False,
+    string_escapes="\\",
+    # After \x, the server takes any two characters for digits.
+    unfinished_escape=r"\\(?:x[^#]?)?",
+)
+DIALECTS = {"postgres": POSTGRES, "mysql": MYSQL, "clickhouse": CLICKHOUSE}
 
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 

@@ -1,0 +1,17 @@
+"""ClickHouse, over its HTTP interface."""
+
+from headrace.transfer.connectors.clickhouse.exporting import ClickHouseExporter
+from headrace.transfer.connectors.clickhouse.reading import ClickHouseLink
+from headrace.transfer.connectors.relational import RelationalConnector
+
+
+class ClickHouse(RelationalConnector):
+    kind = "clickhouse"
+    label = "ClickHouse"
+    schemes = ("clickhouse",)
+    default_port = 8123
+    dialect = "clickhouse"
+    options = {"sslmode": ("disable", "require", "verify-ca", "verify-full"), "sslrootcert": ()}
+    needs = ("database",)
+    link_class = ClickHouseLink
+    exporter_class = ClickHouseExporter
