@@ -8,10 +8,10 @@ from benchmarks import orders, peers
 from benchmarks.scale import MOST_MEGABYTES, run_watched
 from benchmarks.stage import SHOP, SPACE, print_table, staged, verdict
 from headrace.local.processes import LOOPBACK
-from tests.support.mongodb import mongod
+from tests.support.mongod import mongod
 
 LEAST_OVER_DLT = 2
-DLT_PACKAGES = ["pymongo==4.20.3", "pymongoarrow==1.15.0"]
+DLT_PACKAGES = ["pymongo==4.20.3", "pymongoarrow==1.15.0", "pyarrow==25.0.1"]
 TYPES = orders.TYPES | dict.fromkeys(["order_date", "created_at"], "timestamptz(3)")
 SENT, BACK = f"{SPACE}_stg.sent", f"{SPACE}_stg.back"
 EXPORT, IMPORT, DLT = "Headrace, export", "Headrace, import", "dlt, import"
@@ -35,7 +35,7 @@ def export(stage, rows):
 
 
 def measure(stage, options):
-    dlt_python = None if options.without_dlt else peers.install_dlt(*DLT_PACKAGES)
+    dlt_python = None if options.without_dlt else peers.install_dlt("dlt-mongodb", DLT_PACKAGES)
     seconds, peaks = defaultdict(list), defaultdict(list)
 
     def note(name, taken, peak):

@@ -61,9 +61,9 @@ def _piped(login, reader, writer):
     return time.perf_counter() - started
 
 
-def install_dlt(*more):
+def install_dlt(name="dlt", more=()):
     """An environment of dlt's own, kept in the cache. Returns its Python."""
-    folder = programs.cache_folder() / "benchmark-dlt"
+    folder = programs.cache_folder() / f"benchmark-{name}"
     uv, python = [sys.executable, "-m", "uv", "--quiet"], folder / "bin" / "python"
     subprocess.run([*uv, "venv", "--allow-existing", "-p", sys.executable, folder], check=True)
     install = ["pip", "install", "--compile-bytecode", "--python", python, *DLT_PACKAGES, *more]

@@ -23,7 +23,8 @@ from headrace.transfer.connectors import Selection
 from headrace.transfer.connectors.mongodb.fields import field_of
 from headrace.transfer.connectors.mongodb.filters import bind_query
 from tests.support import wait_until
-from tests.support.mongodb import CERTIFIED_NAME, connect, mongod
+from tests.support.mongod import mongod
+from tests.support.mongodb import CERTIFIED_NAME, connect
 from tests.support.sources import SourceDatabase
 from tests.transfer.support import connector_of, read, reading, values_of
 
