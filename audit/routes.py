@@ -17,6 +17,7 @@ from audit.recording import Deed
 from headrace.core.messages import Message
 from headrace.spaces import permissions
 from headrace.spaces.models import Membership, Right, Space, User
+from headrace.warehouse.models import Table
 from headrace.warehouse.sql.scripts import read_script
 from jobs.models import Job, Run
 
@@ -275,6 +276,11 @@ def _previewed_source(call: Call) -> Iterator[Deed]:
     yield Deed(Category.DATA, message, call.name, repeats=True)
 
 
+def _created_tables(call: Call) -> Iterator[Deed]:
+    created = Table.objects.filter(pk__in=[table["id"] for table in call.reply])
+    yield from map(objects.created, created.order_by("pk"))
+
+
 def _dropped_partition(call: Call) -> Iterator[Deed]:
     day = call.request.GET["day"]
     message = Message("Dropped partition %(day)s of table %(name)s", day=day, name=call.name)
@@ -349,6 +355,7 @@ DESCRIBED: dict[str, Describer] = {
     "POST contents-apply": _applied,
     "POST query-list": _queried,
     "GET source-preview": _previewed_source,
+    "POST table-bulk": _created_tables,
     "DELETE table-partitions": _dropped_partition,
     "POST space-list": _created_space,
     "POST member-list": _added_member,

@@ -113,6 +113,43 @@ def test_a_wrong_definition_is_refused_at_its_field(
     assert_in_step()
 
 
+def test_several_tables_are_created_at_once(api, apply_yaml, postgres_source, assert_in_step):
+    postgres_source.execute("create table items (id int primary key, name text)")
+    apply_yaml(
+        f"headrace: 1\nsources: [{{name: shop, url: '{postgres_source.url_with_password}'}}]"
+    )
+    like = {"name": "ods.items", "like": {"source": "shop", "table": "items"}}
+    listed = {"name": "stg.new", "columns": [ID]}
+
+    absent = like | {"like": {"source": "shop", "table": "absent"}}
+    [place] = problems(api.post("tables/bulk/", {"tables": [listed, absent]}))
+    assert place.startswith("tables.1.like")
+
+    reply = api.post("tables/bulk/", {"tables": [listed, like]})
+    assert reply.status_code == 201
+    created = [(table["name"], table["primary_key"]) for table in reply.json()]
+    assert created == [("stg.new", []), ("ods.items", ["id"])]
+    assert_in_step()
+
+
+def test_wrong_tables_among_several_are_all_named_and_none_is_created(api, orders, assert_in_step):
+    good = {"name": "stg.good", "columns": [ID]}
+    keyed_by_json = {"columns": [ID | {"type": "json"}], "primary_key": ["id"]}
+    wrong = [good | {"name": "stg.orders"}, {"name": "stg.odd"} | keyed_by_json, good]
+    found = problems(api.post("tables/bulk/", {"tables": [good, *wrong, good | {"name": "stg.z"}]}))
+    assert list(found) == ["tables.1.name", "tables.2.primary_key", "tables.3.name"]
+    assert "listed twice" in found["tables.3.name"]
+    assert api.get("tables/").json()["count"] == 1
+    assert_in_step()
+    assert api.post("tables/bulk/", {"tables": [good]}).status_code == 201
+
+
+@pytest.mark.parametrize("count", [0, 31])
+def test_from_one_to_thirty_tables_are_created_at_once(api, count):
+    tables = [{"name": f"stg.t{number}", "columns": [ID]} for number in range(count)]
+    assert list(problems(api.post("tables/bulk/", {"tables": tables}))) == ["tables"]
+
+
 def test_columns_are_added_renamed_retyped_and_dropped_at_once(api, path, assert_in_step):
     change = {
         "columns": [

@@ -13,15 +13,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from headrace.core.errors import inside
 from headrace.core.specs import Spec
 from headrace.sources.serializers import GridSerializer
+from headrace.spaces.access import Action
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.downloads import csv_download
 from headrace.warehouse import contents, likeness, partitions, serializers, services, tables
 from headrace.warehouse.column_types import TYPES
 from headrace.warehouse.models import LAYER_LABELS, Table
-from headrace.warehouse.specs import NewTable, Removal, SourceTableSpec, TableChange
+from headrace.warehouse.specs import NewTable, NewTables, Removal, SourceTableSpec, TableChange
 
 PREVIEW_ROWS = 100
 
@@ -68,6 +70,19 @@ class TableViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSe
         spec = likeness.resolved(self.actor, self.body(NewTable))
         table = services.create_table(self.actor, spec)
         return Response(self.get_serializer(table).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=NewTables, responses={201: serializers.TableSerializer(many=True)})
+    @action(["POST"], detail=False, pagination_class=None, filter_backends=[])
+    def bulk(self, request: Request, **_: Any) -> Response:
+        """Create up to 30 tables: all of them or none."""
+        self.actor.require(Action.DEVELOP)
+        specs = []
+        for position, new in enumerate(self.body(NewTables).tables):
+            with inside("tables", position):
+                specs.append(likeness.resolved(self.actor, new))
+        with inside("tables"):
+            created = services.create_tables(self.actor, specs)
+        return Response(self.get_serializer(created, many=True).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=TableChange)
     def partial_update(self, request: Request, **_: Any) -> Response:

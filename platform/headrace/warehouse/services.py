@@ -1,12 +1,12 @@
 """Creating, changing and dropping tables."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
 
-from headrace.core.errors import Conflict, Refused
+from headrace.core.errors import Conflict, Problem, Refused, inside
 from headrace.core.messages import Message
 from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
@@ -39,6 +39,25 @@ def create_table(actor: Actor, spec: TableSpec) -> Table:
         privileges.align_table(table)
         journal.note(connection, table)
     return table
+
+
+def create_tables(actor: Actor, specs: Sequence[TableSpec]) -> list[Table]:
+    """All of them or none. A refusal tells of each wrong one, under its position."""
+    created: list[Table] = []
+    problems: list[Problem] = []
+    with _changing(actor):
+        for position, spec in enumerate(specs):
+            try:
+                with inside(position):
+                    if any(earlier.name == spec.name for earlier in specs[:position]):
+                        message = Message("%(name)s is listed twice.", name=spec.name)
+                        raise Refused(message, at="name")
+                    created.append(create_table(actor, spec))
+            except Refused as refusal:
+                problems += refusal.problems
+        if problems:
+            raise Refused.for_all(problems)
+    return created
 
 
 def change_table(actor: Actor, table: Table, change: TableChange) -> Table:

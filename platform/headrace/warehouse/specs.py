@@ -18,6 +18,7 @@ MAX_COLUMNS = 1600
 MAX_INDEXES = 32
 MAX_INDEX_COLUMNS = 32
 MAX_KEEP_DAYS = 36_500
+MAX_AT_ONCE = 30
 
 _SYSTEM_COLUMNS = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
@@ -108,6 +109,10 @@ class TableSpec(Spec):
 
 class NewTable(TableSpec):
     like: SourceTableSpec | None = Field(None, description="Take the columns from this table.")
+
+
+class NewTables(Spec):
+    tables: list[NewTable] = Field(min_length=1, max_length=MAX_AT_ONCE)
 
 
 class TableChange(Spec):
