@@ -8,7 +8,7 @@ import { mayOn } from "../ui/page.js";
 import { toast } from "../ui/toasts.js";
 import * as edits from "./edits.js";
 import { confirmDeletion, connectDialog, cycleText, renameDialog } from "./node_dialogs.js";
-import { palette } from "./palette.js";
+import { palette, paletteEntries } from "./palette.js";
 
 const PALETTE_WIDTH = 150;
 
@@ -30,6 +30,7 @@ export class Canvas {
   root = element("div", { class: "canvas" });
   #draft;
   #types;
+  #entries;
   #owner;
   #view;
   #live = new Map();
@@ -43,6 +44,7 @@ export class Canvas {
   constructor(container, draft, types, owner) {
     this.#draft = draft;
     this.#types = types;
+    this.#entries = paletteEntries(types);
     this.#owner = owner;
     this.#editable = mayOn(draft.job, "develop");
     const advice = this.#editable && gettext("Drag a node type from the palette onto the canvas, or click one.");
@@ -62,7 +64,7 @@ export class Canvas {
     const arrange = iconButton("hierarchy-2", gettext("Auto-layout"), () => this.#arrange());
     addControls(view, ...(this.#editable ? [this.#undo, this.#redo, arrange] : []));
     view.root.after(this.#empty);
-    if (this.#editable) view.root.before(palette(types, view.root, (type, point) => this.#add(type, point)));
+    if (this.#editable) view.root.before(palette(this.#entries, view.root, (type, point) => this.#add(type, point)));
     if (this.#editable) this.root.append(this.#hint);
     view.root.addEventListener("keydown", (event) => this.#press(event));
     draft.addEventListener("change", () => this.#draw());
@@ -133,11 +135,20 @@ export class Canvas {
     const { nodes } = this.#draft;
     const selected = this.#draft.node(this.#view.selected.ids.at(-1));
     const wanted = selected && !point ? besideCard(selected) : this.#view.placeAt(point);
+    if (type.addNodes) return this.#addSeveral(type, wanted);
     const place = point ? wanted : freePlace(wanted, nodes);
     const key = edits.newKey();
     this.#draft.edit(edits.add({ key, name: type.name, type: type.name, ...place, skip: false, retries: 0, config: null, after: [], passes: [] }));
     if (point) this.#view.select([key]);
     else this.reveal(key);
+    this.focus();
+  }
+
+  async #addSeveral(entry, place) {
+    const keys = await entry.addNodes(this.#draft, place);
+    if (!keys || !this.#view) return;
+    this.#view.select(keys);
+    if (!this.#view.showsAll) this.#view.fit();
     this.focus();
   }
 
@@ -193,8 +204,8 @@ export class Canvas {
     }
     if (edges.length) return [remove];
     return [
-      ...[...this.#types.values()].map((type) => ({
-        label: interpolate(gettext("Add a node: %(label)s"), type, true),
+      ...[...this.#entries.values()].map((type) => ({
+        label: type.addNodes ? `${type.label}…` : interpolate(gettext("Add a node: %(label)s"), type, true),
         icon: type.icon,
         action: () => this.#add(type, point),
       })),

@@ -6,6 +6,20 @@ export function typeSymbol(type) {
   return element("span", { class: "graph-card-symbol", style: `--type-colour: ${type.colour}`, title: type.label }, icon(type.icon));
 }
 
+/** The node types by name, and the batch import. That is no type: `addNodes` makes table imports. */
+export function paletteEntries(types) {
+  const batchOf = ({ colour }) => ({
+    name: "batch_import",
+    label: gettext("Batch import"),
+    summary: gettext("Add a table import for each of several tables of one source."),
+    icon: "stack-2",
+    colour,
+    addNodes: async (draft, place) => (await import("../nodes/batch_import/dialog.js")).batchImportDialog(draft, place),
+  });
+  const entries = [...types.values()].flatMap((type) => (type.name === "table_import" ? [type, batchOf(type)] : [type]));
+  return new Map(entries.map((entry) => [entry.name, entry]));
+}
+
 /** The node types, to click or to drag onto `target`. Either calls `add(type, point?)`. */
 export function palette(types, target, add) {
   target.addEventListener("dragover", (event) => {
@@ -27,7 +41,12 @@ export function palette(types, target, add) {
         title: type.summary,
         "aria-label": type.label,
         onclick: () => add(type),
-        onkeydown: ({ key }) => (key === "Enter" || key === " ") && add(type),
+        onkeydown(event) {
+          if (event.key !== "Enter" && event.key !== " ") return;
+          // Otherwise the key would go on to press a button of a dialog that opens.
+          event.preventDefault();
+          add(type);
+        },
         ondragstart: ({ dataTransfer }) => dataTransfer.setData(DRAGGED_TYPE, type.name),
       },
       typeSymbol(type),

@@ -3,6 +3,7 @@ import { CARD } from "./card.js";
 
 const COLUMN_GAP = 72;
 const ROW_GAP = 28;
+const MOST_IN_COLUMN = 8;
 
 /** Places for cards, so that edges run from left to right: a Map of id to {x, y}. */
 export function arrange(ids, edges) {
@@ -23,6 +24,17 @@ export function arrange(ids, edges) {
 /** The place one column to the right of a card. */
 export function besideCard({ x, y }) {
   return { x: x + CARD.width + COLUMN_GAP, y };
+}
+
+/** Places for `count` new cards, in columns that begin at `start` and cover none of `cards`. */
+export function freePlaces(start, count, cards) {
+  const perColumn = Math.ceil(count / Math.ceil(count / MOST_IN_COLUMN));
+  const places = [];
+  for (let top = start; places.length < count; ) {
+    places.push(freePlace(top, [...cards, ...places]));
+    if (places.length % perColumn === 0) top = besideCard(top);
+  }
+  return places;
 }
 
 /** The first place at or below `wanted` where a card would cover none of `cards`. */

@@ -91,6 +91,18 @@ export function showProblems(root, problems) {
   root.querySelector("[data-problem]")?.scrollIntoView({ block: "nearest" });
 }
 
+/** Sorts problems at places such as "tables.2.name" into a Map of 2 to those at "name", and the rest. */
+export function problemsByPosition(problems, list) {
+  const placed = new Map();
+  const rest = [];
+  for (const problem of problems) {
+    const [head, position, ...steps] = problem.place?.split(".") ?? [];
+    if (head !== list || position === undefined) rest.push(problem);
+    else placed.set(Number(position), [...(placed.get(Number(position)) ?? []), { ...problem, place: steps.join(".") }]);
+  }
+  return { placed, rest };
+}
+
 /** Shows a refusal in a form. Any other error is a bug, and is thrown again. */
 export function showError(root, error) {
   if (!(error instanceof ApiError)) throw error;

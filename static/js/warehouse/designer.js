@@ -8,14 +8,18 @@ import { partitionEditor } from "./partition_editor.js";
 
 const MASTER_DATA = "mdm";
 
-/** `table` is a stored table, which has an id, or the start of a new one. Gives {node, read, dropped}. */
+export function layerOption({ name, title }) {
+  return { value: name, label: `${name} · ${title}` };
+}
+
+/** `table` is a stored table, which has an id, or the start of a new one. Gives {node, read, dropped, setLayer}. */
 export function designer(table, { layers, types }) {
   const [layerName, tableName] = table.name.split(".");
   const layer = field({
     label: gettext("Layer"),
     type: "select",
     value: layerName,
-    options: layers.map(({ name, title }) => ({ value: name, label: `${name} · ${title}` })),
+    options: layers.map(layerOption),
     onchange: offerVersion,
   });
   const name = field({ label: gettext("Table name"), name: "name", value: tableName, class: "form-control mono", required: true, autofocus: true });
@@ -39,6 +43,10 @@ export function designer(table, { layers, types }) {
   return {
     node: element("div", { class: "designer" }, element("div", { class: "designer-head" }, layer, name, displayName, version), comment, columns.node, indexes.node, partitions.node),
     dropped: () => columns.dropped,
+    setLayer(chosen) {
+      layer.control.value = chosen;
+      offerVersion();
+    },
     read: () => ({
       name: `${layer.control.value}.${name.control.value.trim()}`,
       display_name: displayName.control.value,

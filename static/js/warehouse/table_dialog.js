@@ -3,7 +3,7 @@
 import { api } from "../ui/api.js";
 import { confirmDialog, openDialog } from "../ui/dialogs.js";
 import { button, element, notice, useStylesheet } from "../ui/dom.js";
-import { confirmDiscard, guardUnsaved } from "../ui/unsaved.js";
+import { askOnEscape, confirmDiscard, guardUnsaved } from "../ui/unsaved.js";
 import { designer } from "./designer.js";
 import { shortensRetention } from "./partition_editor.js";
 import { askForProposal } from "./proposal_dialog.js";
@@ -24,16 +24,6 @@ async function design(start, { title, submitLabel, note, save, extras }) {
     node.replaceWith(form.node);
   }
 
-  function askOnEscape(card, close) {
-    const ask = async (event) => {
-      if (!isDirty()) return;
-      event.preventDefault();
-      event.stopImmediatePropagation();
-      if (await confirmDiscard()) close();
-    };
-    card.closest("dialog").addEventListener("cancel", ask, { capture: true });
-  }
-
   const release = guardUnsaved(isDirty);
   const table = await openDialog({
     title,
@@ -42,7 +32,7 @@ async function design(start, { title, submitLabel, note, save, extras }) {
     submitLabel,
     submit: () => save(form),
     extras: extras?.(refill),
-    opened: askOnEscape,
+    opened: askOnEscape(isDirty),
   });
   release();
   return table;
