@@ -21,8 +21,8 @@ from headrace.transfer.types import ColumnType
 Reject = Callable[[bytes, str | None, Message], None]
 
 # For all streams together. Each batch becomes a part, and the server wants few of those.
-BATCH_BYTES = 24 * 1024 * 1024
-BATCH_ROWS = 150_000
+BATCH_BYTES = 16 * 1024 * 1024
+BATCH_ROWS = 100_000
 
 _VIOLATED_CONSTRAINT = 469
 _UNREADABLE_JSON = 117
