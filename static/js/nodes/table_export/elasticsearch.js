@@ -11,7 +11,7 @@ const MOST_SHARDS = 10_000;
 /** The controls, each of which edits one option. A label ends with the option's key in YAML. */
 function controlsFor(options, edit, readOnly) {
   const control = (key, label, attributes, read) => {
-    const named = [label, " ", element("code", { class: "option-key" }, key)];
+    const named = label.toLowerCase() === key ? label : [label, " ", element("code", { class: "option-key" }, key)];
     const oninput = read && (({ target }) => edit({ [key]: read(target) }));
     return field({ label: named, name: `options.${key}`, value: options[key], disabled: readOnly, oninput, ...attributes });
   };
@@ -85,7 +85,6 @@ export async function mount(container, { options: given, edit: store, reload, re
       number("batchSize", gettext("Documents in a request"), 1, 50_000),
       number("trySize", gettext("Retries of a request"), 0, 100),
       number("timeout", gettext("Timeout in seconds"), 1, 86_400),
-      routing,
     ),
     row(
       toggle("ignoreParseError", gettext("Ignore values that do not fit"), gettext("Such rows are rejected and shown, but do not count towards the limit.")),
@@ -108,7 +107,7 @@ export async function mount(container, { options: given, edit: store, reload, re
         text("alias", gettext("Alias"), gettext("Optional. Set once all rows are written.")),
         aliasMode,
       ),
-      row(number("shards", gettext("Shards"), 1, MOST_SHARDS, whenCreated), number("replicas", gettext("Replicas"), 0, MOST_SHARDS, whenCreated)),
+      row(number("shards", gettext("Shards"), 1, MOST_SHARDS, whenCreated), number("replicas", gettext("Replicas"), 0, MOST_SHARDS, whenCreated), routing),
       attributes.root,
       more,
     ),

@@ -30,7 +30,7 @@ _ID = Field("_id", "keyword", "text", nullable=False)
 
 class Elasticsearch(Connector):
     kind = "elasticsearch"
-    label = "Elasticsearch"
+    label = "Elasticsearch / OpenSearch"
     schemes = ("elasticsearch", "opensearch")
     default_port = 9200
     dialect = "postgres"
