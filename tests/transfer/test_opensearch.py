@@ -107,6 +107,7 @@ class Indices(Store):
         self.search.create_index(name, {key: "integer" for key in ("id", "v") if key in columns})
 
     def bring_back(self, exports, name, columns):
+        self.search.call("POST", f"/{name}/_refresh")  # an export that failed has not done so
         found = self.search.request("POST", f"/{name}/_search?size=10000")
         documents = [hit["_source"] for hit in read_json(found.content)["hits"]["hits"]]
         for document in documents:

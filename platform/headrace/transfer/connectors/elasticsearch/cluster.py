@@ -49,7 +49,8 @@ def reason_of(error: Any) -> str:
     """An error's words, followed by those of its causes."""
     reasons = []
     while isinstance(error, dict):
-        reasons.append(str(error.get("reason") or error.get("type")))
+        # A JSON parser adds a line with a place in a request that the user never sees.
+        reasons.append(str(error.get("reason") or error.get("type")).partition("\n at [")[0])
         error = error.get("caused_by")
     text = ": ".join(dict.fromkeys(reasons)) or str(error)
     return storable(text if len(text) <= _REASON_CHARACTERS else text[:_REASON_CHARACTERS] + "…")
