@@ -66,7 +66,7 @@ class TableExportViewSet(SpaceViewSet):
     serializer_class = ExportPairingSerializer
 
     @extend_schema(responses=ExportKindSerializer(many=True))
-    @action(detail=False, pagination_class=None)
+    @action(detail=False, pagination_class=None, filter_backends=[])
     def kinds(self, request: Request, **_: Any) -> Response:
         """The kinds of source that can be exported to."""
         found = [

@@ -44,7 +44,7 @@ class Acceptance(PairingQuery):
     fields: list[str] | None = Field(None, max_length=MAX_COLUMNS, description="Null is all.")
 
 
-class ChangeSerializer(serializers.Serializer[Any]):
+class DriftSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     was = serializers.CharField(allow_null=True, help_text="Its type before. Null if it is new.")
     now = serializers.CharField(allow_null=True, help_text="Its type. Null if it was dropped.")
@@ -74,7 +74,7 @@ class PairingSerializer(serializers.Serializer[Any]):
     by_name = serializers.DictField(child=serializers.CharField())
     split_key = serializers.CharField(allow_null=True)
     target_key = serializers.ListField(child=serializers.CharField())
-    changes = ChangeSerializer(many=True, help_text="How the source table has drifted.")
+    changes = DriftSerializer(many=True, help_text="How the source table has drifted.")
     watermarks = serializers.DictField(
         child=serializers.CharField(), help_text="The fields that can be one: time or number."
     )
