@@ -5,6 +5,7 @@ import { ApiError } from "../../ui/api.js";
 import { openDialog } from "../../ui/dialogs.js";
 import { button, element, spinner } from "../../ui/dom.js";
 import { showProblems } from "../../ui/forms.js";
+import { askOnEscape } from "../../ui/unsaved.js";
 import { pickerField, previewRows, targetOption } from "../table_import/ends.js";
 import { Mapping } from "../table_import/mapping.js";
 import { mappingPanel } from "../table_import/mapping_panel.js";
@@ -142,6 +143,7 @@ export class Pair {
         if (!mapping.lines.size) showProblems(form, [{ message: gettext("Map at least one field.") }]);
         return mapping.lines.size > 0;
       },
+      opened: askOnEscape(() => JSON.stringify(mapping.stored) !== JSON.stringify(this.config.mapping)),
     });
     panel.destroy();
     if (!applied) return;

@@ -104,8 +104,19 @@ export class PairList {
     this.#refresh();
   }
 
+  async #propose(pairs) {
+    const definitions = [];
+    for (const pair of pairs) {
+      const progress = { number: definitions.length + 1, total: pairs.length };
+      this.#count.textContent = interpolate(gettext("Reading table %(number)s of %(total)s…"), progress, true);
+      definitions.push(await pair.propose());
+    }
+    this.#refresh();
+    return definitions;
+  }
+
   async #create(wanted) {
-    const definitions = await Promise.all(wanted.map((pair) => pair.propose()));
+    const definitions = await this.#propose(wanted);
     // A table that could not be read says so in its row, and one may have been removed meanwhile.
     const proposals = wanted
       .map((pair, index) => ({ pair, label: pair.config.table, definition: definitions[index] }))
