@@ -12,7 +12,15 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors import Field, Reading, Selection, TableShape
 from headrace.transfer.connectors.base import Bound, Highest, Window
-from headrace.transfer.increments import Seen, Sieve, bound_of, earlier, family_of
+from headrace.transfer.increments import (
+    DIGEST_BYTES,
+    Remembered,
+    Seen,
+    Sieve,
+    bound_of,
+    earlier,
+    family_of,
+)
 from headrace.transfer.rows import Chunk, text_rows
 from headrace.transfer.types import DATES, ColumnType, Family
 from headrace.warehouse.sessions import Session
@@ -33,7 +41,8 @@ class Mark:
     """As it is stored. `value` is the highest that was loaded; None reads from the beginning.
 
     The digests beside it are of the rows from `since` on, and were made of the `identity` fields,
-    each of which is listed with how it spelled its values.
+    each of which is listed with how it spelled its values. The last `missed` of them are of
+    rows that the source no longer showed, whose values were `missed_up_to` at most.
     """
 
     source: str
@@ -43,6 +52,8 @@ class Mark:
     value: str | None = None
     since: str | None = None
     identity: Sequence[Sequence[str]] = ()
+    missed: int = 0
+    missed_up_to: str | None = None
 
     @classmethod
     def blank(cls, config: TableImportConfig, shape: TableShape) -> "Mark":
@@ -129,7 +140,9 @@ class Increment:
         self._look_back = look_back(config, self._family)
         self._slot = Slot(context.job_id, context.node_key, plan.target)
         session.lock_for_writing([plan.target])
-        self._mark, self._seen = self._stored()
+        self._mark, digests = self._stored()
+        cut = len(digests) - self._mark.missed * DIGEST_BYTES
+        self._seen, self._missed = Seen(digests[:cut]), Seen(digests[cut:])
 
     @contextmanager
     def read(self, opened: Opener, selection: Selection) -> Iterator[Reading]:
@@ -140,12 +153,11 @@ class Increment:
         new = old if self._context.trial else self._next_value(selection, old)
         since = self._back_from(new, start)
         identity = self._identity()
-        was = self._earlier_identity() if self._seen else []
+        was = self._earlier_identity() if self._seen or self._missed else []
         extras = [one for one in dict.fromkeys([*identity, *was]) if one not in selection.fields]
         fields = (*selection.fields, *extras, self._field)
-        sieve = Sieve(
-            fields, len(selection.fields), start, since, seen=self._seen, was=was, now=identity
-        )
+        seen = [self._seen, self._missed]
+        sieve = Sieve(fields, len(selection.fields), start, since, seen=seen, was=was, now=identity)
         window = None if start is None else Window(self._field, start)
         # A trial's limit counts new rows, so the source cannot apply it.
         wanted = replace(selection, fields=fields, part=window, binary=False, limit=None)
@@ -154,22 +166,45 @@ class Increment:
         self._tell_boundary(sieve)
         if self._context.trial:
             return
+        missed, missed_up_to = b"", None
+        if self._config.mode == "append" and was == identity and not _is_past(since, old):
+            missed, missed_up_to = self._still_missed(sieve.remembered, since, new)
         mark = replace(
             self._mark,
-            value=None if new is None else str(new),
-            since=None if since is None else str(since),
+            value=_text(new),
+            since=_text(since),
+            missed=len(missed) // DIGEST_BYTES,
+            missed_up_to=_text(missed_up_to),
             identity=[(one.name, _spelling(one)) for one in identity],
         )
-        self._slot.move(self._session, asdict(mark), sieve.remembered.packed())
+        self._slot.move(self._session, asdict(mark), sieve.remembered.packed() + missed)
         if new is not None and new != old:
             value = spelled(new, self._zone)
             self._log(Message("The watermark moves to %(value)s with these rows.", value=value))
 
-    def _stored(self) -> tuple[Mark, Seen]:
+    def _still_missed(
+        self, remembered: Remembered, since: Bound | None, new: Bound | None
+    ) -> tuple[bytes, Bound | None]:
+        """A row that is out of sight, behind the filter or in a source being refilled, may return.
+
+        A digest does not tell its row's value, so they are forgotten a batch at a time, once the
+        window is past all of the batch. Those that go missing meanwhile make the next one.
+        """
+        missed, up_to = Remembered(), self._bound(self._mark.missed_up_to)
+        if up_to is None or _is_past(since, up_to):
+            missed.extend(self._seen.untaken())
+            if up_to is None:
+                missed.extend(self._missed.untaken())
+            return missed.packed(), new
+        remembered.extend(self._seen.untaken())
+        missed.extend(self._missed.untaken())
+        return missed.packed(), up_to
+
+    def _stored(self) -> tuple[Mark, bytes]:
         blank = Mark.blank(self._config, self._plan.shape)
         if (stored := self._slot.read()) is None:
             self._refuse_to_double()
-            return blank, Seen(b"")
+            return blank, b""
         mark = Mark(**stored.mark)
         if mark.origin != blank.origin:
             message = Message(
@@ -179,7 +214,7 @@ class Increment:
                 new=blank.origin,
             )
             raise Refused(message)
-        return mark, Seen(stored.seen)
+        return mark, stored.seen
 
     def _refuse_to_double(self) -> None:
         """The target may have been filled before there was a watermark, or by a node's original."""
@@ -286,6 +321,14 @@ class Increment:
 
     def _log(self, message: Message) -> None:
         self._context.report.log(message)
+
+
+def _is_past(since: Bound | None, value: Bound | None) -> bool:
+    return since is not None and value is not None and since > value  # type: ignore[operator]
+
+
+def _text(bound: Bound | None) -> str | None:
+    return None if bound is None else str(bound)
 
 
 def _spelling(field: Field) -> str:

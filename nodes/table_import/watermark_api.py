@@ -64,6 +64,7 @@ def watermarks_of(actor: Actor, job: Job) -> list[dict[str, Any]]:
                 "name": node.name,
                 "field": mark.field if mark else config.watermark,
                 "value": mark.shown(actor.space.zone) if mark else None,
+                "is_reset": mark is not None and not mark.identity,
                 "moved_at": stored.moved_at if stored else None,
             }
         )
@@ -107,6 +108,7 @@ class WatermarkSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     field = serializers.CharField()
     value = serializers.CharField(allow_null=True, help_text="Null: the next run reads all rows.")
+    is_reset = serializers.BooleanField(help_text="The value is where the next run begins.")
     moved_at = serializers.DateTimeField(allow_null=True)
 
 

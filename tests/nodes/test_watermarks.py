@@ -130,6 +130,25 @@ def test_a_longer_look_back_doubles_nothing(shop, imports):
 
 
 @slow
+def test_rows_that_are_out_of_sight_for_some_runs_are_not_appended_again(shop, imports):
+    settings = {"mode": "append", "watermark": "id", "look_back": 10, "filter": "note <> 'hidden'"}
+    imports.define(shop, target=KEYLESS, **settings)
+    imports.written()
+    for change, new in [
+        ("update orders set note = 'hidden' where id = 1", 0),
+        ("update orders set note = 'hidden'; insert into orders values (3, 'c')", 1),
+        ("update orders set note = 'back'", 0),
+        ("update orders set note = 'hidden'; insert into orders values (13, 'd')", 1),
+        ("update orders set note = 'back'", 0),
+        ("update orders set note = 'hidden'; insert into orders values (99, 'e')", 1),
+    ]:
+        shop.execute(change)
+        assert imports.written() == new, change
+    [stored] = marks_of_job(imports.job("orders")["id"]).values()
+    assert stored.mark["missed"] == 0
+
+
+@slow
 def test_neither_a_trial_nor_a_backfill_moves_the_mark(shop, imports):
     imports.define(shop, mode="upsert", watermark="at")
     shop.execute("insert into orders select generate_series(3, 1500), 'x', '2020-03-01 11:00Z'")
@@ -145,7 +164,7 @@ def test_neither_a_trial_nor_a_backfill_moves_the_mark(shop, imports):
 
 def test_a_mark_is_reset_to_a_value_or_the_beginning(shop, imports, api_as, member):
     imports.define(shop, mode="upsert", watermark="at")
-    assert reset(imports, "2020-03-01 11:00Z").status_code == 200
+    assert reset(imports, "2020-03-01 11:00Z").json()["watermarks"][0]["is_reset"]
     assert imports.written() == 1
 
     imports.define(shop, mode="upsert", watermark="id")

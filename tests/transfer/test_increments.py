@@ -6,7 +6,7 @@ import pytest
 
 from headrace.core.errors import HeadraceError
 from headrace.transfer import increments
-from headrace.transfer.increments import Seen, Sieve, earlier
+from headrace.transfer.increments import Remembered, Seen, Sieve, earlier
 from headrace.transfer.rows import Chunk, text_rows
 from headrace.transfer.shapes import Field
 
@@ -15,7 +15,7 @@ NOTE, AT = Field("note", "text", "text"), Field("at", "integer", "integer")
 
 def sieve_from(start, keep_from, packed):
     both = [NOTE, AT]
-    return Sieve([*both, AT], 2, start, keep_from, seen=Seen(packed), was=both, now=both)
+    return Sieve([*both, AT], 2, start, keep_from, seen=[Seen(packed)], was=both, now=both)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -35,6 +35,14 @@ def test_rows_that_arrive_within_the_look_back_pass_exactly_once(seed):
         passed += [row for one in sieve.passed([chunk]) for row in text_rows(one.data)]
         packed = sieve.remembered.packed()
         assert Counter(passed) == Counter(f"{note}\t{at}\n".encode() for note, at in table)
+
+
+def test_digests_that_no_row_took_are_counted_one_by_one():
+    remembered = Remembered()
+    remembered.extend([5, 7, 7, 7, 9, 9])
+    seen = Seen(remembered.packed())
+    assert [seen.take(digest) for digest in (7, 7, 8, 5, 5)] == [True, True, False, True, False]
+    assert list(seen.untaken()) == [7, 9, 9]
 
 
 def test_a_date_looks_back_by_whole_days():

@@ -21,6 +21,7 @@ from headrace.transfer.shapes import Field
 from headrace.transfer.types import ColumnType, Family
 
 MAX_BOUNDARY_ROWS = 5_000_000
+DIGEST_BYTES = 8
 
 
 def _decimal(text: str) -> Decimal:
@@ -94,6 +95,14 @@ class Seen:
         self._used[first] += 1
         return True
 
+    def untaken(self) -> Iterator[int]:
+        to_skip = 0
+        for digest, used in zip(self._digests, self._used, strict=True):
+            if to_skip := to_skip + used:
+                to_skip -= 1
+            else:
+                yield digest
+
 
 class Remembered:
     """The digests for the next run, in buckets that can be sorted one at a time."""
@@ -112,6 +121,10 @@ class Remembered:
                 limit=MAX_BOUNDARY_ROWS,
             )
             raise HeadraceError(message)
+
+    def extend(self, digests: Iterable[int]) -> None:
+        for digest in digests:
+            self.add(digest)
 
     def packed(self) -> bytes:
         digests = array("Q")
@@ -136,7 +149,7 @@ class Sieve:
         start: Bound | None,
         keep_from: Bound | None,
         *,
-        seen: Seen,
+        seen: Sequence[Seen],
         was: Sequence[Field],
         now: Sequence[Field],
     ) -> None:
@@ -146,7 +159,7 @@ class Sieve:
         self._unloaded = len(fields) - width
         self._start: Any = start
         self._keep_from: Any = keep_from
-        self._seen = seen if was else None
+        self._seen = [one for one in seen if one and was]
         self._was, self._now = _digester(fields, was), _digester(fields, now)
 
     def passed(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
@@ -161,11 +174,14 @@ class Sieve:
             return None
         if value is None or self._keep_from is None or value >= self._keep_from:
             self.remembered.add(self._now(row))
-        if self._seen and self._seen.take(self._was(row)):
+        if self._seen and self._is_known(self._was(row)):
             self.known += 1
             return None
         self.unordered += value is None
         return parts[0] + b"\n"
+
+    def _is_known(self, digest: int) -> bool:
+        return any(one.take(digest) for one in self._seen)
 
 
 def _digester(fields: Sequence[Field], naming: Sequence[Field]) -> Callable[[bytes], int]:
@@ -179,6 +195,6 @@ def _digester(fields: Sequence[Field], naming: Sequence[Field]) -> Callable[[byt
             if moment := bound_of(Family.INSTANT, values[place].decode()):
                 values[place] = str(moment).encode()
         text = b"\t".join([values[place] for place in places])
-        return int.from_bytes(blake2b(text, digest_size=8).digest())
+        return int.from_bytes(blake2b(text, digest_size=DIGEST_BYTES).digest())
 
     return digest

@@ -41,8 +41,9 @@ function standing({ config, job, nodeKey }) {
 
   function show({ watermarks }) {
     const mark = watermarks.find(({ node }) => node === nodeKey);
+    const template = mark?.is_reset ? gettext("The next run loads the rows from %(field)s = %(value)s on.") : gettext("Loaded up to %(field)s = %(value)s, as of %(time)s.");
     const state = mark?.value
-      ? interpolate(gettext("Loaded up to %(field)s = %(value)s, as of %(time)s."), { ...mark, time: formatTime(mark.moved_at) }, true)
+      ? interpolate(template, { ...mark, time: formatTime(mark.moved_at) }, true)
       : gettext("The next run loads all rows, and later runs only new ones.");
     async function reset() {
       if (!(await resetDialog(path, mark, config.mode))) return;
