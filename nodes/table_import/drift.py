@@ -79,7 +79,10 @@ def inspect(config: TableImportConfig, source: Source, plan: Plan, context: Node
         if change.was:
             context.report.log(change.message)
     if not context.trial:
-        settled = [one.name for one in changes if one.now is None or one.name in mapped]
+        # Another node between the same ends may still expect a field that this one leaves out.
+        expected = set(by_name(earlier, plan.target.columns).values())
+        dropped = [one.name for one in changes if one.now is None and one.name not in expected]
+        settled = [*dropped, *(one.name for one in changes if one.name in mapped)]
         _learn(known, plan.shape, plan.target, settled)
 
 

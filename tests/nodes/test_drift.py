@@ -42,6 +42,16 @@ def test_a_dropped_or_retyped_field_fails_the_run_until_it_is_accepted(shop, imp
     assert changes(api) == {}
 
 
+def test_a_node_that_leaves_a_dropped_field_out_does_not_accept_that_for_others(shop, imports):
+    target = {"columns": {"id": "integer", "note": "text"}}
+    imports.define(shop, target=target, mapping={"id": "id"})
+    shop.execute("alter table orders drop note")
+    assert imports.written() == 1
+
+    imports.define(shop, target=target)
+    assert "dropped the field note" in imports.run()["error"]
+
+
 def test_a_new_field_is_reported_until_it_is_added_or_left_out(shop, imports, api):
     imports.define(shop)
     shop.execute("""alter table orders add "Price" numeric(8,2) default 1.5, add secret text""")
