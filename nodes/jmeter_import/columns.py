@@ -50,10 +50,22 @@ def _example(kind: ColumnType) -> Any:
 def fields_for(keys: Iterable[str], table: Table) -> tuple[TableShape, dict[str, ResponseField]]:
     """Each key has the type of the column of its name. Without keys, each column has one."""
     types = {column.name: column.type for column in table.columns}
-    folded = {name.casefold(): kind for name, kind in types.items()}
+    folded = {name.casefold(): name for name in types}
     described, fields = [], {}
+    spellings: dict[str, str] = {}
     for key in list(keys) or types:
-        kind = types.get(key) or folded.get(key.casefold())
+        column = key if key in types else folded.get(key.casefold(), "")
+        if column and spellings.setdefault(column, key) != key:
+            # A column is filled from one key, so the rows with the other would get NULL.
+            message = Message(
+                "The keys %(one)s and %(other)s both name the column %(column)s. "
+                "Post it under one of them.",
+                one=spellings[column],
+                other=key,
+                column=column,
+            )
+            raise HeadraceError(message)
+        kind = types.get(column)
         described.append(Field(key, _read_as(kind or "text"), kind or "text"))
         if kind:
             fields[key] = ResponseField(path=child("$", key), type=_read_as(kind))

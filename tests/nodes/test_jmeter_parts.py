@@ -13,6 +13,7 @@ from headrace.core import yaml_text
 from headrace.core.errors import HeadraceError
 from headrace.local.processes import LOOPBACK
 from nodes.jmeter_import.address import MAX_BATCH_MB, address_for, receiving
+from nodes.jmeter_import.columns import fields_for
 from nodes.jmeter_import.runtime import JMeter
 from nodes.jmeter_import.spool import MAX_KEYS, open_spool
 from tests.support.jmeter import plan_of
@@ -113,6 +114,12 @@ def test_a_node_without_a_plan_is_saved_but_neither_tried_nor_submitted(api, app
     assert json.loads(found["example"]) == [
         {"id": 66, "who": "text", "price": 3.14, "at": "2024-01-01 12:00:00"}
     ]
+
+
+def test_two_spellings_of_one_column_are_refused(apply_yaml, actor):
+    apply_yaml(document())
+    with pytest.raises(HeadraceError, match="keys id and ID both name the column id"):
+        fields_for(["id", "other", "OTHER", "ID"], actor.space.tables.first())
 
 
 def test_wrong_settings_are_refused_with_their_cause(api):
