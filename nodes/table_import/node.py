@@ -76,7 +76,10 @@ class TableImport(NodeType[TableImportConfig]):
                 load = Import(
                     config, plan, context, session, lambda n: opened(replace(whole, limit=n))
                 )
-                return context.commit(session, load.run())
+                result = load.run()
+                if not (config.watermark or context.trial):
+                    watermark.note_bypass(plan, context, session)
+                return context.commit(session, result)
 
 
 def _selection(plan: Plan, context: NodeContext, streams: int) -> Selection:

@@ -42,7 +42,8 @@ class Mark:
 
     The digests beside it are of the rows from `since` on, and were made of the `identity` fields,
     each of which is listed with how it spelled its values. The last `missed` of them are of
-    rows that the source no longer showed, whose values were `missed_up_to` at most.
+    rows that the source no longer showed, whose values were `missed_up_to` at most. It is
+    `bypassed` once the node has loaded the target without following it.
     """
 
     source: str
@@ -54,6 +55,7 @@ class Mark:
     identity: Sequence[Sequence[str]] = ()
     missed: int = 0
     missed_up_to: str | None = None
+    bypassed: bool = False
 
     @classmethod
     def blank(cls, config: TableImportConfig, shape: TableShape) -> "Mark":
@@ -128,6 +130,13 @@ def is_followed(config: TableImportConfig, context: NodeContext) -> bool:
     return False
 
 
+def note_bypass(plan: Plan, context: NodeContext, session: Session) -> None:
+    """A node keeps its mark through a load without one, such as a full refresh."""
+    slot = Slot(context.job_id, context.node_key, plan.target)
+    if (stored := slot.read()) and not (mark := Mark(**stored.mark)).bypassed:
+        slot.move(session, asdict(replace(mark, bypassed=True)), stored.seen)
+
+
 class Increment:
     """The rows beyond a node's watermark. It holds the target's lock, so the mark stays put."""
 
@@ -175,6 +184,7 @@ class Increment:
             since=_text(since),
             missed=len(missed) // DIGEST_BYTES,
             missed_up_to=_text(missed_up_to),
+            bypassed=False,
             identity=[(one.name, _spelling(one)) for one in identity],
         )
         self._slot.move(self._session, asdict(mark), sieve.remembered.packed() + missed)
@@ -212,6 +222,13 @@ class Increment:
                 "Reset the watermark.",
                 old=mark.origin,
                 new=blank.origin,
+            )
+            raise Refused(message)
+        if mark.bypassed and self._config.mode == "append":
+            message = Message(
+                "This node has since loaded %(table)s without its watermark, so it could append "
+                "those rows again. Reset the watermark to say where to begin.",
+                table=self._plan.target,
             )
             raise Refused(message)
         return mark, stored.seen

@@ -118,6 +118,21 @@ def test_a_first_append_into_a_filled_table_waits_to_be_told_where_to_begin(shop
 
 
 @slow
+def test_an_append_does_not_go_on_from_a_mark_that_a_full_load_has_passed(shop, imports):
+    incremental = {"target": KEYLESS, "mode": "append", "watermark": "id"}
+    imports.define(shop, **incremental)
+    imports.written()
+    shop.execute("insert into orders values (3)")
+    imports.define(shop, target=KEYLESS)
+    imports.written()
+    imports.define(shop, **incremental)
+
+    assert "loaded stg.orders without its watermark" in imports.run()["error"]
+    reset(imports, "4")
+    assert imports.written() == 0
+
+
+@slow
 def test_a_longer_look_back_doubles_nothing(shop, imports):
     imports.define(shop, target=KEYLESS, mode="append", watermark="id")
     imports.written()
