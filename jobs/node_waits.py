@@ -19,7 +19,7 @@ def reasons(run: Run, nodes: list[NodeRun]) -> dict[str, Message]:
     """By the keys of the nodes that wait. Their attempts should be prefetched."""
     by_key = {node.key: node for node in nodes}
     found = {node.key: reason for node in nodes if (reason := _reason(run, node, by_key))}
-    if any(node.state == State.RUNNING and node.rows is None for node in nodes):
+    if any(node.state == State.RUNNING for node in nodes):
         for explain in explainers:
             found |= explain(run)
     return found

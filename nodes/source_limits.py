@@ -55,13 +55,8 @@ class Share:
                 wanted=wanted,
             )
             report.log(message)
-        if limit := self._source.max_rows_per_second:
-            message = Message(
-                "Source %(source)s allows %(limit)s rows a second, for all jobs together.",
-                source=self._source,
-                limit=limit,
-            )
-            report.log(message)
+        if self._source.max_rows_per_second:
+            report.log(_held_back_by(self._source))
 
     def keep(self, connections: int) -> None:
         """Give back all but so many."""
@@ -142,14 +137,21 @@ def share_of(source: Source, context: NodeContext, wanted: int) -> Iterator[Shar
 
 
 def waits_of(run: Run) -> dict[str, Message]:
-    """By the keys of the run's nodes that stand in line for a connection."""
-    waiting = ConnectionShare.objects.filter(
-        attempt__node__run=run, attempt__state=State.RUNNING, connections=0
-    )
+    """By the keys of the run's nodes that stand in line for a connection, or are paced."""
+    shares = ConnectionShare.objects.filter(attempt__node__run=run, attempt__state=State.RUNNING)
     return {
-        share.attempt.node.key: _waiting_for(share.source)
-        for share in waiting.select_related("source", "attempt__node")
+        share.attempt.node.key: (_held_back_by if share.connections else _waiting_for)(share.source)
+        for share in shares.select_related("source", "attempt__node")
+        if share.source.max_rows_per_second or not share.connections
     }
+
+
+def _held_back_by(source: Source) -> Message:
+    return Message(
+        "Source %(source)s allows %(limit)s rows a second, for all jobs together.",
+        source=source,
+        limit=source.max_rows_per_second,
+    )
 
 
 def _live(source: Source) -> QuerySet[ConnectionShare]:

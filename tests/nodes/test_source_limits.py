@@ -77,8 +77,9 @@ def test_nodes_wait_for_the_cap_and_shrink_to_what_is_free(shop, imports, holdin
 def test_transfers_divide_the_rate_limit(shop, imports, holding, monkeypatch):
     for name in "first", "second":
         imports.define(shop, name, limits={"max_rows_per_second": 100})
-    _, first = holding("first", 1)
+    attempt, first = holding("first", 1)
     _, second = holding("second", 1)
+    assert "allows 100 rows a second" in imports.watch(attempt)["waiting_for"]
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
     monkeypatch.setattr(source_limits, "time", clock)
