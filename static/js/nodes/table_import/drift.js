@@ -12,7 +12,9 @@ function sentence(change) {
 /** `ends` names the source, table and target. `done(lines)` gets the {column: field} to map, if any. */
 export function driftNotices(changes, mapping, { ends, readOnly, done }) {
   const unmapped = new Set(mapping.unmappedFields.map(({ name }) => name));
-  const altered = changes.filter(({ was }) => was);
+  // Accepting would not mend a broken line, which has a notice of its own.
+  const broken = new Set(mapping.broken.map(([, field]) => field));
+  const altered = changes.filter(({ was, name }) => was && !broken.has(name));
   const added = changes.filter(({ was, name }) => !was && unmapped.has(name));
 
   function action(label, path, those, { said, ...looks }) {
