@@ -44,6 +44,9 @@ def give_up_on_silent_workers() -> None:
 
 def give_up_on(attempt: Attempt) -> None:
     error = Message("Worker %(worker)s died or stopped answering.", worker=attempt.process)
+    if Attempt.objects.filter(pk=attempt.pk, left_rows=True).exists():
+        left = Message("Some or all of its rows may have reached the target.")
+        error = Message("%(first)s %(second)s", first=error, second=left)
     execution.settle(attempt, Ending(State.LOST, error=error))
 
 

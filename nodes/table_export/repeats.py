@@ -13,7 +13,9 @@ from jobs.models import Attempt
 from jobs.states import State
 from nodes.table_export.plan import Plan
 
-_CLEARS = re.compile(r"(delete|truncate|drop)\b|alter\b.*\b(delete|truncate|drop)\b", re.I | re.S)
+_CLEARS = re.compile(
+    r"(alter\b.*\b)?(delete|truncate|drop)\b|db\.getCollection\(\S+\)\.deleteMany\(", re.I | re.S
+)
 
 
 class Repeats:
@@ -28,26 +30,27 @@ class Repeats:
         last = earlier.filter(left_rows=True).last()
         if last is None or plan.exporter.repeatable(plan.order):
             return
+        refusal = Message(
+            "An earlier attempt may have left rows in %(target)s, and sending them again "
+            "would double them. Remove them, then resume the run. With overwrite by key, "
+            "or a pre-SQL that deletes them, this node can be retried.",
+            target=plan.order.target.name,
+        )
+        # An attempt that failed for another reason has told nobody about those rows.
+        held = earlier.filter(pk__gt=last.pk, error__template=refusal.template)
         if any(map(_CLEARS.match, plan.order.pre_sql)):
             warning = Message(
                 "An earlier attempt may have left rows in the target. They are doubled unless "
                 "the pre-SQL removes them."
             )
-        elif earlier.filter(pk__gt=last.pk, finished_at__lt=attempt.node.run.queued_at).exists():
+        elif held.filter(finished_at__lt=attempt.node.run.queued_at).exists():
             # It was held back, and somebody has resumed the run since.
             warning = Message(
                 "An earlier attempt may have left rows in the target. They are doubled unless "
                 "they were removed."
             )
         else:
-            raise HeadraceError(
-                Message(
-                    "An earlier attempt may have left rows in %(target)s, and sending them again "
-                    "would double them. Remove them, then resume the run. With overwrite by key, "
-                    "or a pre-SQL that deletes them, this node can be retried.",
-                    target=plan.order.target.name,
-                )
-            )
+            raise HeadraceError(refusal)
         self._context.report.log(warning, "warning")
 
     def mark(self) -> None:

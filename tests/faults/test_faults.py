@@ -120,6 +120,50 @@ def test_a_watermark_import_killed_midway_loses_and_doubles_nothing(installation
     assert reset.stdout == "pull: at = 7\n"
 
 
+EXPORT = """
+    headrace: 1
+    sources: [{name: till, url: "%s"}]
+    tables: [{name: dws.takings, columns: {id: integer}}]
+    jobs:
+      - name: takings
+        nodes:
+          - {name: fill, type: sql, script: "insert into dws.takings values (1), (2)"}
+          - {name: push, type: table_export, table: dws.takings, source: till, target: takings,
+             after: [fill], retries: 1}
+"""
+
+
+def test_an_export_killed_during_its_commit_says_so_and_is_not_sent_twice(
+    installation, pausing_source
+):
+    source = pausing_source.source
+    source.execute("""
+        create table takings (id integer);
+        create function pause() returns trigger language plpgsql as $$
+            begin perform pg_advisory_xact_lock_shared(1); return null; end $$;
+        create constraint trigger at_commit after insert on takings initially deferred
+            for each row execute function pause()
+    """)
+    wait_until(installation.healthy)
+    client = installation.client()
+    client.post("apply/", document=EXPORT % source.url_with_password)
+    run = client.post(f"jobs/{client.job('takings')['id']}/runs/")["id"]
+
+    def push():
+        nodes = client.get(f"runs/{run}/watch/")["nodes"]
+        return next(one for one in nodes if one["name"] == "push")
+
+    pausing_source.wait_for_a_reader()
+    psutil.Process(int(push()["attempts"][0]["worker"].rpartition(":")[2])).kill()
+    pausing_source.release()
+
+    wait_until(lambda: client.get(f"runs/{run}/")["finished"])
+    log = " ".join(line["text"] for line in client.get(f"runs/{run}/watch/")["logs"])
+    assert "Some or all of its rows may have reached the target." in log
+    assert "sending them again would double them" in push()["error"]
+    assert source.execute("select id from takings order by id") == [(1,), (2,)]
+
+
 def test_killing_the_workers_supervisor_gives_each_row_once(installation, append):
     kill_and_see_replaced(installation, "worker")
     assert append.finish() == ["lost", "succeeded"]

@@ -16,6 +16,7 @@ from headrace.transfer.parallel import fan_out
 from headrace.transfer.rows import Chunk, encode, text_rows
 from headrace.warehouse.sql.tokens import MYSQL, tokenize
 from headrace.warehouse.tables import find_table
+from jobs.engine import execution, tick
 from jobs.models import Attempt
 from nodes.table_export.config import TableExportConfig
 from nodes.table_export.plan import exporter_class_of, find_ends, make_plan, shape_of
@@ -141,11 +142,12 @@ def test_rows_that_a_lost_attempt_may_have_left_are_not_sent_again_unasked(shop,
         run = exports.start(retries=1, filter="id < 4", **config)
         attempt = exports.bench.claim()
         Attempt.objects.filter(pk=attempt.pk).update(left_rows=True)
-        exports.bench.fail(attempt)
+        tick.give_up_on(attempt)
         return exports.work(run)
 
     held = after_a_loss()
     assert ("would double them" in held.error, count(shop)) == (True, 0)
+    assert "Some or all of its rows may have reached the target." in held.log
 
     assert exports.api.post(f"runs/{held.id}/resume/", {}).status_code == 200
     assert "doubled unless they were removed" in exports.work(held.id).log
@@ -162,6 +164,27 @@ def test_a_commit_that_is_refused_leaves_nothing_and_may_be_retried(shop, export
 
     assert finished.log.count("Rows that reached the target: 0.") == 2
     assert ("duplicate key" in finished.error, count(shop)) == (True, 0)
+
+
+def test_a_lost_commit_is_in_doubt_and_no_other_failure_lets_a_resume_send_it_again(shop, exports):
+    shop.execute("""
+        create function hang_up() returns trigger language plpgsql as $$
+            begin perform pg_terminate_backend(pg_backend_pid()), pg_sleep(60); return null; end $$;
+        create constraint trigger at_commit after insert on sales initially deferred
+            for each row execute function hang_up()
+    """)
+    run = exports.start(retries=1, filter="id < 4")
+    execution.execute(exports.bench.claim())
+    shop.execute("drop function hang_up cascade; alter table sales rename to away")
+
+    failed = exports.work(run)
+    shop.execute("alter table away rename to sales")
+    assert exports.api.post(f"runs/{run}/resume/", {}).status_code == 200
+    resumed = exports.work(run)
+
+    assert "target: 0, and perhaps 3 more for which no answer came." in failed.log
+    assert "no table sales" in failed.error
+    assert ("would double them" in resumed.error, count(shop)) == (True, 0)
 
 
 def test_the_editor_pairs_only_what_its_user_may_use(shop, api, api_as, member):
