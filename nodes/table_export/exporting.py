@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
@@ -77,7 +78,9 @@ class Export:
                 )
             )
             chunks = ledger.counted(share.paced(reading.chunks))
-            plan.exporter.export(plan.order, chunks, ledger, stop)
+            # A query that fails at once must not cost the target what a pre-SQL would delete.
+            first = list(islice(chunks, 1))
+            plan.exporter.export(plan.order, chain(first, chunks), ledger, stop)
         ledger.require_balance()
 
     def _account_for(self, error: Exception) -> None:

@@ -128,7 +128,9 @@ class ClickHouseExporter(Exporter[NoOptions]):
 
         run_statements(order.pre_sql, "pre_sql", run, ledger, stop)
         table = _table(client, order.target.name)
-        _require_unchanged(table, order)
+        order.require_unchanged(
+            Target(order.target.name, tuple(one.field for one in table.columns))
+        )
         if order.mode == "overwrite":
             _require_overwritable(table, order)
         if order.replaces_by_key and table.engine in _STAGED_ENGINES:
@@ -141,6 +143,7 @@ class ClickHouseExporter(Exporter[NoOptions]):
                 )
                 ledger.log(message)
             Inserter(client, table, order, ledger, ledger.reject).insert(chunks)
+        ledger.require_balance()
         run_statements(order.post_sql, "post_sql", run, ledger, stop)
 
 
@@ -149,14 +152,6 @@ def _table(client: Client, name: str) -> Table:
     if not found or not found.columns:
         raise errors.missing_target(name, (one.name for one in catalogue.list_tables(client)))
     return found
-
-
-def _require_unchanged(table: Table, order: Order[NoOptions]) -> None:
-    types = {column.field.name: column.field.type for column in table.columns}
-    for name in order.columns:
-        if types.get(name) != order.target.column(name).type:
-            message = Message("The field %(field)s has just changed. Run again.", field=name)
-            raise Refused(message, at="target")
 
 
 def _require_overwritable(table: Table, order: Order[NoOptions]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain, islice
 
 from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Problem, Refused
@@ -83,13 +82,11 @@ class IndexExporter(Exporter[IndexOptions]):
         stop: Cancellation,
     ) -> None:
         options = order.options
-        # A query that fails at once must not cost the index its documents.
-        first = list(islice(chunks, 1))
         with closing(Cluster(self.address, stop, options.timeout)) as cluster:
             indices.prepare(cluster, order, ledger)
         sender = Sender(self.address, order, ledger, stop)
         writers = order.streams if options.multi_thread else 1
-        fan_out(batches(chain(first, chunks), options.batch_size), writers, sender.work, stop)
+        fan_out(batches(chunks, options.batch_size), writers, sender.work, stop)
         if sender.replaced:
             message = Message(
                 "Rows that went into a document with the same id: %(count)s.", count=sender.replaced
