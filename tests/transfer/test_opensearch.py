@@ -295,6 +295,10 @@ def test_an_update_keeps_other_fields_and_null_is_written_or_left_out(search, ex
     assert after(enableWriteNull=False) == {"id": 1}
     assert after(actionType="update") == {"id": 1, "name": None, "other": True}
     assert after(actionType="update", enableWriteNull=False)["name"] == "old"
+    search.call("DELETE", "/sales")
+    as_word = {"sum": {"type": "keyword"}}
+    update = {"primaryKeyInfo": "id", "actionType": "update", "attributes": as_word}
+    assert exports.run(options=update).counts == (1, 0)
 
 
 def test_the_alias_is_added_or_moved_only_by_an_export_that_worked(search, exports):

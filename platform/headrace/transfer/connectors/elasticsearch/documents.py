@@ -148,6 +148,8 @@ def _whole(value: bytes) -> bytes:
 
 def _surviving_update(value: bytes) -> bytes:
     """An update rewrites the document, with each fraction as a double. Text stays as it is."""
-    if b"." not in value or Decimal(repr(float(value))) == Decimal(value.decode()):
+    if value.startswith(b'"') or b"." not in value:
+        return value
+    if Decimal(repr(float(value))) == Decimal(value.decode()):
         return value
     return b'"%b"' % value
