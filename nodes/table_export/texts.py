@@ -8,6 +8,8 @@ from headrace.core.messages import Message
 from headrace.sources.kinds import connector_class
 from headrace.sources.models import Source
 from headrace.spaces.models import Space
+from headrace.transfer.connectors.mongodb import MongoDB
+from headrace.transfer.connectors.mongodb.filters import bind_statements
 from headrace.warehouse.sql.checks import on_real_tables
 from headrace.warehouse.sql.parameters import bind, bind_filter
 from headrace.warehouse.sql.scripts import Reference, read_script, split_statements
@@ -52,6 +54,9 @@ def read_statements(
         with inside(place):
             if not (connector.exporter_class and connector.exporter_class.takes_sql):
                 raise Refused(Message("%(kind)s takes no SQL.", kind=connector.label))
+            if connector.dialect == MongoDB.dialect:
+                found[place] = bind_statements(text, params)
+                continue
             tokens = bind(text, params, DIALECTS[connector.dialect])
             for token in tokens:
                 # MySQL runs what is inside, where a parameter would not be bound.

@@ -40,16 +40,17 @@ def test_an_export_keeps_the_collections_types_and_an_overwrite_its_other_fields
     columns = {"id": "text", "n": "integer", "sum": "numeric", "tags": "text[]", "j": "jsonb"}
     document = '{"at": {"$date": "2026-03-01T08:00"}, "fine": 0.12345678901234567890 }'
     rows = f"""values ('{OID}', 2, 2.50, array['$x'], '{document}'),
-        ('short', 3, 0, null, null), (null, 4, 0, null, null)"""
+        ('short', 3, 0, null, null), (null, 4, 0, null, null), ('{OID}', 5, 0, null, null)"""
     exports.prepare(mongo_source.url_with_password, columns, rows)
     mapping = {"_id": "id", "n": "n", "pay.sum": "sum", "tags": "tags", "j": "j"}
 
-    done = exports.run(mode="overwrite", mapping=mapping, max_bad_rows=2)
+    done = exports.run(mode="overwrite", mapping=mapping, max_bad_rows=3)
 
-    assert done.counts == (1, 2)
+    assert done.counts == (1, 3)
     assert [(column, reason) for _, column, reason in done.rejections] == [
         ("_id", "MongoDB cannot store this value as objectId."),
         ("_id", "This column does not allow NULL."),
+        ("_id", "Duplicate key: another row has the same value."),
     ]
     [stored] = mongo.sales.find()
     assert stored == {
@@ -81,7 +82,7 @@ def test_each_document_that_cannot_be_stored_is_a_rejected_row(exports, mongo_so
     cut = exports.run(filter="id = 4", options={"cut_to_milliseconds": True})
 
     assert (done.counts, cut.counts) == ((1, 5), (1, 0))
-    assert "No column is mapped to _id" in done.log
+    assert "No primary key of the target is mapped" in done.log
     found = {row["id"]: (column, reason) for row, column, reason in done.rejections}
     causes = {
         "2": ("n", "Duplicate key"),
@@ -114,6 +115,30 @@ def test_a_failed_export_says_what_is_known_of_its_rows(exports, mongo_server, m
     assert "reached the target: 0." in refused.error
 
 
+def test_statements_run_around_the_rows_but_not_if_those_cannot_be_read(
+    exports, mongo_source, mongo
+):
+    day = datetime.fromisoformat("2026-03-01T00:00Z")
+    mongo.sales.insert_many([{"id": 8, "day": day}, {"id": 9}])
+    exports.prepare(mongo_source.url_with_password, {"id": "integer"}, "values (1), (2)")
+    statements = {
+        "pre_sql": "db.sales.deleteMany({day: ISODate('#{day}T00:00Z')});",
+        "post_sql": """db.sales.updateMany({id: {$lt: 3}}, {$set: {seen: '#{day}'}})
+            db.getCollection('a-log').insertOne({_id: 1})""",
+    }
+
+    unread = exports.run(filter="1 / (id - 1) = 1", **statements)
+    assert ("division by zero" in unread.error, mongo.sales.count_documents({})) == (True, 2)
+
+    assert exports.run(**statements).counts == (2, 0)
+    seen = {one["id"]: one.get("seen") for one in mongo.sales.find()}
+    assert seen == {9: None, 1: "2026-03-01", 2: "2026-03-01"}
+
+    again = exports.run(**statements)
+    assert "Post-SQL, statement 2, failed." in again.error
+    assert "target: 2. The SQL statements that were run are not undone." in again.error
+
+
 def test_an_export_that_cannot_work_is_refused_before_any_row(exports, mongo_source, mongo):
     mongo.create_collection("recent", viewOn="sales", pipeline=[])
     exports.prepare(mongo_source.url_with_password, {"id": "integer"}, "values (1)")
@@ -122,6 +147,7 @@ def test_an_export_that_cannot_work_is_refused_before_any_row(exports, mongo_sou
         "does not allow a collection": {"target": "system.js"},
         "begin with $": {"mapping": {"a.$inc": "id"}},
         "a.b lies inside a": {"mapping": {"a": "id", "a.b": "id"}},
+        "This value cannot be read": {"post_sql": "db.sales.deleteMany({a: ObjectId('1')})"},
     }
 
     for words, config in problems.items():
@@ -192,3 +218,21 @@ def test_a_watermark_loses_and_doubles_no_document(imports, mongo_source, mongo,
 
     assert (imports.written(), imports.written()) == (4, 0)
     assert imports.loaded() == [(n,) for n in range(1, 8)]
+
+
+def test_the_time_in_an_object_id_is_a_watermark(imports, mongo_source, mongo):
+    def insert(seconds):
+        mongo.orders.insert_many(
+            {"_id": ObjectId(f"{second:08x}{n:016x}"), "n": n} for n, second in seconds.items()
+        )
+
+    insert({2: 1000, 3: 5000, 4: 2**32 - 1})
+    settings = {"custom_fields": {"_id.$time": "date"}, "watermark": "_id.$time"}
+    imports.define(mongo_source, target={"columns": {"n": "integer"}}, mode="append", **settings)
+    assert imports.written() == 3
+
+    insert({1: 5000, 5: 5001, 9: 4999})
+    mongo.orders.insert_one({"_id": "named", "n": 6})
+
+    assert (imports.written(), imports.written()) == (3, 0)
+    assert imports.loaded() == [(n,) for n in range(1, 7)]

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from headrace.core.errors import Refused
 from headrace.transfer.connectors import mongodb
 from headrace.transfer.connectors.mongodb.fields import field_of
-from headrace.transfer.connectors.mongodb.filters import bind_query
+from headrace.transfer.connectors.mongodb.filters import bind_query, bind_statements
 from headrace.transfer.connectors.mongodb.queries import filter_of
+from headrace.transfer.connectors.mongodb.statements import Statement
 from headrace.transfer.connectors.mongodb.values import chunk_of
 from tests.support.sources import SourceDatabase
 from tests.transfer.support import ZONE, connector_of, values_of
@@ -113,3 +114,31 @@ def test_a_missing_driver_is_told_with_its_install_command(monkeypatch):
 
     with pytest.raises(Refused, match=r"pip install 'headrace\[mongodb\]'"):
         connector_of(SourceDatabase("mongodb", 1)).test()
+
+
+def test_a_parameter_stays_a_value_in_a_statement():
+    value = "\"'}); db.users.deleteMany({}) #{x} $n"
+
+    [bound] = bind_statements("; db.a.b.updateMany({n: #{x}}, {$set: {m: '#{x}'}});", {"x": value})
+
+    documents = [{"n": value}, {"$set": {"m": value}}]
+    assert Statement.read(bound, ZONE) == Statement("a.b", "updateMany", documents)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "delete from sales",
+        "db.dropDatabase()",
+        "db.sales.deleteMany()",
+        "db.sales.deleteMany({}",
+        "db.sales.deleteMany(#{x})",
+        "db.sales.deleteMany({$where: '1'})",
+        "db.sales.updateMany({}, {n: 1})",
+        "db.sales.updateMany({}, [{$set: {n: '#{x}'}}])",
+        "db.getCollection('#{x}').deleteMany({})",
+    ],
+)
+def test_any_other_statement_is_refused(text):
+    with pytest.raises(Refused):
+        bind_statements(text, {"x": "{}"})

@@ -12,6 +12,7 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid
 from headrace.transfer.connectors import Connector
+from headrace.transfer.connectors.mongodb.fields import ID_TIME
 from headrace.transfer.shapes import Field, TableShape
 
 MAX_CUSTOM_FIELDS = 200
@@ -54,8 +55,9 @@ def customised(
         message = Message("%(kind)s sources have no custom fields.", kind=connector.label)
         raise Refused(message, at="custom_fields")
     for name, word in given.items():
-        if word not in types:
-            message = Message("Choose one of: %(choices)s.", choices=", ".join(types))
+        choices = ["date"] if name == ID_TIME else list(types)
+        if word not in choices:
+            message = Message("Choose one of: %(choices)s.", choices=", ".join(choices))
             raise Refused(message, at=("custom_fields", name))
     fields = [Field(name, word, types[word], loose=True) for name, word in given.items()]
     return replace(shape.with_fields(fields), custom=tuple(given)) if given else shape

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from headrace.core.cancellation import Cancellation
-from headrace.core.errors import Refused
+from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.transfer.connectors.mongodb.fields import KEY, MIXED, WAREHOUSE_TYPES, field_of
-from headrace.transfer.connectors.writing import Exporter, Order, Target
+from headrace.transfer.connectors.writing import Exporter, Order, Target, run_statements
 from headrace.transfer.ledger import Ledger
 from headrace.transfer.rows import Chunk
 from headrace.transfer.shapes import Field, Pair
@@ -44,6 +44,7 @@ class MongoOptions(Spec):
 class MongoExporter(Exporter[MongoOptions]):
     connector: "MongoDB"
     options_class = MongoOptions
+    takes_sql = True
     custom_fields = True
     creates_targets = True
     parallel = True
@@ -99,6 +100,12 @@ class MongoExporter(Exporter[MongoOptions]):
                     outer=min(outer),
                 )
                 raise Refused(message, at=("mapping", name))
+        from headrace.transfer.connectors.mongodb.statements import Statement
+
+        for place, statements in (("pre_sql", order.pre_sql), ("post_sql", order.post_sql)):
+            with inside(place):
+                for text in statements:
+                    Statement.read(text, order.time_zone)
 
     def selected(self, order: Order[MongoOptions], pair: Pair, column: str) -> str:
         family = ColumnType.parse(pair.field.warehouse_type).family
@@ -117,13 +124,20 @@ class MongoExporter(Exporter[MongoOptions]):
         ledger: Ledger,
         stop: Cancellation,
     ) -> None:
-        if order.mode == "overwrite" and not order.replaces_by_key:
-            ledger.log(Message("No column is mapped to _id, so every row is added."), "warning")
         with self.connector.linked(stop, None, order.streams, writing=True) as link:
+            from headrace.transfer.connectors.mongodb.statements import Statement
             from headrace.transfer.connectors.mongodb.writer import write
 
+            def run(text: str) -> None:
+                ledger.leaves(Message("The SQL statements that were run are not undone."))
+                changed = Statement.read(text, order.time_zone).run(link)
+                ledger.log(Message("Documents changed: %(count)s.", count=changed))
+
+            run_statements(order.pre_sql, "pre_sql", run, ledger, stop)
             fields = [self._typed(order, pair) for pair in order.pairs]
             write(link, order, fields, chunks, ledger, stop)
+            ledger.require_balance()
+            run_statements(order.post_sql, "post_sql", run, ledger, stop)
 
     def _typed(self, order: Order[MongoOptions], pair: Pair) -> Field:
         """A field keeps the type that its documents agree on. Any other takes its column's."""

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Set
 from headrace.transfer.shapes import Field
 
 KEY = "_id"
+# A custom field of this name holds the second in which an ObjectId was made.
+ID_TIME = "_id.$time"
 MIXED = "mixed"
 # Any other type of BSON is read as text.
 WAREHOUSE_TYPES = {

@@ -1,4 +1,4 @@
-"""Reading a filter as MongoDB's shell writes it, with parameters that stay values.
+"""Reading filters and statements as MongoDB's shell writes them, with parameters that stay values.
 
 The result is Extended JSON. A parameter is filled in after the text around it has been read, so
 its value can neither end a string nor become an operator.
@@ -43,10 +43,16 @@ _CONSTRUCTORS = {
 _CODE = {"$where", "$function", "$accumulator", "$code"}
 _PATTERNS = {"$regex", "$regularExpression"}
 _REGEX_CALLS = {"$regexMatch", "$regexFind", "$regexFindAll"}
+# With the number of documents that each takes.
+_METHODS = {"deleteMany": 1, "updateMany": 2, "insertOne": 1}
 
 
 def bind_query(text: str, params: Mapping[str, str]) -> str:
     return json.dumps(_Parser(text, params).query(), ensure_ascii=False)
+
+
+def bind_statements(text: str, params: Mapping[str, str]) -> list[str]:
+    return _Parser(text, params).statements()
 
 
 class _Parser:
@@ -67,6 +73,54 @@ class _Parser:
         if self._kind != "end":
             raise self._unexpected()
         return query
+
+    def statements(self) -> list[str]:
+        found = []
+        while self._kind != "end":
+            if not self._accept(";"):
+                found.append(self._statement())
+        return found
+
+    def _statement(self) -> str:
+        collection, method = self._callee()
+        self._expect("(")
+        documents: list[Any] = []
+        self._items(")", lambda: documents.append(self._value(("",))))
+        # A list would be a pipeline, in which a parameter's value could name a field.
+        if [type(one) for one in documents] != [dict] * _METHODS[method]:
+            raise self._no_statement()
+        if method == "updateMany" and {key[:1] for key in documents[1]} != {"$"}:
+            raise self._no_statement()
+        arguments = json.dumps(documents, ensure_ascii=False)[1:-1]
+        name = json.dumps(collection, ensure_ascii=False)
+        return f"db.getCollection({name}).{method}({arguments})"
+
+    def _callee(self) -> tuple[str, str]:
+        if self._accept("db.getCollection"):
+            self._expect("(")
+            if self._kind != "string":
+                raise self._unexpected()
+            if _PARAMETER.search(collection := self._string()):
+                raise self._refusal(Message("A parameter can be a value, but not a name."))
+            self._advance()
+            self._expect(")")
+            method = self._token.removeprefix(".")
+        elif self._token.startswith("db."):
+            collection, _, method = self._token.removeprefix("db.").rpartition(".")
+        else:
+            raise self._no_statement()
+        if not collection or method not in _METHODS:
+            raise self._no_statement()
+        self._advance()
+        return collection, method
+
+    def _no_statement(self) -> Refused:
+        message = Message(
+            "MongoDB takes these statements: %(examples)s",
+            examples="db.sales.deleteMany({…}); db.sales.updateMany({…}, {$set: {…}}); "
+            "db.sales.insertOne({…})",
+        )
+        return self._refusal(message)
 
     def _value(self, keys: tuple[str, ...]) -> Any:
         """`keys` lead to the value. An array's items have an empty one."""
@@ -213,9 +267,9 @@ class _Parser:
 
     def _unexpected(self) -> Refused:
         if self._kind == "end":
-            return self._refusal(Message("The filter ends too early. Close every bracket."))
+            return self._refusal(Message("This ends too early. Close every bracket."))
         rest = self._text[self._start :][:30].partition("\n")[0]
-        return self._refusal(Message("The filter cannot be read from here on: %(text)s", text=rest))
+        return self._refusal(Message("This cannot be read from here on: %(text)s", text=rest))
 
     def _refusal(self, message: Message) -> Refused:
         return Refused(message, line=self._text.count("\n", 0, self._start) + 1)

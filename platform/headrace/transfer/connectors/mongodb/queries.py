@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bson import Decimal128, Regex, encode, json_util
+from bson import Decimal128, ObjectId, Regex, encode, json_util
 from bson.errors import BSONError
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.connectors.base import Bound, Highest, Selection, Window
-from headrace.transfer.connectors.mongodb.fields import KEY
+from headrace.transfer.connectors.mongodb.fields import ID_TIME, KEY
 from headrace.transfer.connectors.mongodb.values import CODEC, Document
 from headrace.transfer.parallel import KeyRange
 
@@ -61,7 +61,7 @@ def pipeline_of(selection: Selection, keys: KeyRange) -> list[Document]:
     part = selection.part
     stages = [
         *(("$match", condition) for condition in conditions),
-        ("$sort", isinstance(part, Highest) and {part.field.name: -1}),
+        ("$sort", isinstance(part, Highest) and {_stored_name(part.field.name): -1}),
         ("$limit", selection.limit),
         ("$project", _projection(selection)),
     ]
@@ -78,8 +78,21 @@ def _projection(selection: Selection) -> Document | None:
     return dict.fromkeys(names, True)
 
 
+def _stored_name(name: str) -> str:
+    return KEY if name == ID_TIME else name
+
+
+def _id_at(moment: datetime, filler: bytes) -> ObjectId:
+    seconds = min(max(int(moment.timestamp()), 0), 2**32 - 1)
+    return ObjectId(seconds.to_bytes(4) + filler * 8)
+
+
 def _part(selection: Selection) -> Document:
     match selection.part:
+        case Window(field, datetime() as moment) if field.name == ID_TIME:
+            return {KEY: {"$not": {"$lt": _id_at(moment, b"\0")}}}
+        case Highest(field, datetime() as moment) if field.name == ID_TIME:
+            return {KEY: {"$lte": _id_at(moment, b"\xff")}}
         case Window(field, start):
             # Unlike $gte, this also finds null, a missing field and a value of another type.
             return {field.name: {"$not": {"$lt": _bson(start, ROUND_FLOOR)}}}

@@ -13,6 +13,7 @@ from bson.binary import UuidRepresentation
 from bson.codec_options import CodecOptions, DatetimeConversion
 from bson.datetime_ms import DatetimeMS
 
+from headrace.transfer.connectors.mongodb.fields import ID_TIME, KEY
 from headrace.transfer.rows import NULL, STRAY, Chunk
 from headrace.transfer.shapes import Field
 
@@ -67,8 +68,14 @@ def chunk_of(documents: Sequence[Document], fields: Sequence[Field]) -> Chunk:
 def _values(documents: Sequence[Document], name: str) -> list[Any]:
     if "." not in name:
         return list(map(dict.get, documents, repeat(name)))
+    if name == ID_TIME:
+        return [_time_of(one.get(KEY)) for one in documents]
     steps = name.split(".")
     return [one[name] if name in one else _descend(one, steps) for one in documents]
+
+
+def _time_of(key: object) -> datetime | None:
+    return key.generation_time.replace(tzinfo=None) if isinstance(key, ObjectId) else None
 
 
 def _descend(value: Any, steps: Sequence[str]) -> Any:

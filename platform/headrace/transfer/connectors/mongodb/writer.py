@@ -1,6 +1,9 @@
 """Sending an export's rows to a collection, a chunk to a batch."""
 
+import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -22,6 +25,7 @@ from headrace.transfer.connectors.mongodb.values import CODEC, Document
 from headrace.transfer.connectors.writing import Order
 from headrace.transfer.fitting import Unfit
 from headrace.transfer.ledger import Ledger
+from headrace.transfer.loading import duplicate
 from headrace.transfer.parallel import fan_out
 from headrace.transfer.rows import Chunk, text_rows, text_values
 from headrace.transfer.screening import Screen
@@ -45,20 +49,39 @@ def write(
     """`fields` has the type that each of the order's pairs is written as."""
 
     def work(share: Iterator[Chunk]) -> None:
-        writer = _Writer(link, order, fields, ledger)
+        writer = _Writer(link, order, fields, ledger, keys)
         with link.session() as session:
             for chunk in share:
                 writer.send(chunk, session)
 
-    fan_out(chunks, order.streams, work, stop)
+    with closing(_Keys()) as keys:
+        fan_out(chunks, order.streams, work, stop)
+
+
+class _Keys:
+    """The ids of one overwrite, in a temporary file. A second row would replace the first."""
+
+    def __init__(self) -> None:
+        self._file = sqlite3.connect("", check_same_thread=False)
+        self._file.execute("CREATE TABLE seen (id BLOB PRIMARY KEY) WITHOUT ROWID")
+        self._lock = threading.Lock()
+
+    def is_new(self, key: object) -> bool:
+        encoded = bson.encode({KEY: key}, codec_options=CODEC)
+        with self._lock:
+            added = self._file.execute("INSERT OR IGNORE INTO seen VALUES (?)", [encoded])
+            return bool(added.rowcount)
+
+    def close(self) -> None:
+        self._file.close()
 
 
 class _Writer:
     def __init__(
-        self, link: Link, order: Order[Any], fields: Sequence[Field], ledger: Ledger
+        self, link: Link, order: Order[Any], fields: Sequence[Field], ledger: Ledger, keys: _Keys
     ) -> None:
         self._collection = link.database[order.target.name]
-        self._ledger = ledger
+        self._ledger, self._keys = ledger, keys
         self._replaces = order.replaces_by_key
         self._nests = any("." in field.name for field in fields)
         zone = ZoneInfo(order.time_zone)
@@ -110,7 +133,11 @@ class _Writer:
             name = None
             if not self._replaces:
                 return InsertOne(_encoded(nested(flat) if self._nests else flat))
-            return UpdateOne({KEY: {"$eq": flat[KEY]}}, {"$set": _encoded(flat)}, upsert=True)
+            changes = {"$set": _encoded(flat)}
+            if self._keys.is_new(flat[KEY]):
+                return UpdateOne({KEY: {"$eq": flat[KEY]}}, changes, upsert=True)
+            name, reason = duplicate([KEY])
+            raise Unfit(reason)
         except Unfit as unfit:
             self._ledger.reject(row, name, unfit.reason)
             return None
