@@ -9,7 +9,7 @@ import { askOnEscape } from "../../ui/unsaved.js";
 import { pickerField, previewRows, targetOption } from "../table_import/ends.js";
 import { Mapping } from "../table_import/mapping.js";
 import { mappingPanel } from "../table_import/mapping_panel.js";
-import { concurrencyField, filterField } from "../table_import/settings.js";
+import { concurrencyField, filterField, whyOneStream } from "../table_import/settings.js";
 
 export class Pair {
   /** The keys of its node's config that are its own. */
@@ -99,7 +99,7 @@ export class Pair {
   async #learnKey() {
     const shape = await this.#ask(`sources/${this.#batch.source.id}/columns/`, { table: this.config.table });
     if (!shape) return;
-    this.#concurrency.suit(shape.split_key);
+    this.#concurrency.suit(shape.split_key, whyOneStream(this.#batch.source));
     this.#concurrency.title = this.#concurrency.querySelector(".form-hint").textContent;
   }
 

@@ -55,6 +55,7 @@ export async function mount(container, { config: saved, params, readOnly, change
     split.suit(tables.named(config.table));
     suitConcurrency();
     statements.hidden = !ends.kind().takes_sql;
+    scripts.suit(ends.kind());
     options.suit(ends.kind());
     mapping.load();
   }
@@ -70,7 +71,8 @@ export async function mount(container, { config: saved, params, readOnly, change
   const mappingProblems = element("div");
   const mapping = mappingArea(form, { kind: () => ends.kind(), paired });
   const options = new KindOptions(form, mapping.load);
-  const statements = section("code", gettext("SQL at the target"), statementFields(form));
+  const scripts = statementFields(form);
+  const statements = section("code", gettext("SQL at the target"), scripts);
   const settings = element("div", {}, element("div", { class: "import-ends" }, from, to));
   const fields = section("arrows-shuffle", gettext("Field mapping"), mappingProblems, mapping.root);
   const extras = element("div", { class: "export-extras" }, options.root, statements);

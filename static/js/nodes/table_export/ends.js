@@ -27,7 +27,7 @@ export function targetPickers(form, { parent, kinds, sources, choose }) {
   const status = element("div", { class: "import-status" });
   const loader = new Loader(status);
   const preview = may("operate") && sideAction(gettext("Preview rows"), "eye", () => previewRows(chosenSource(), config.target));
-  const row = element("div", { class: "import-numbers" });
+  const row = element("div", { class: "export-source" });
   const kindField = field({
     label: gettext("Kind"),
     type: "select",
@@ -49,7 +49,7 @@ export function targetPickers(form, { parent, kinds, sources, choose }) {
   const target = pickerField(form, "target", {
     parent,
     label: gettext("Target"),
-    placeholder: gettext("Choose a table"),
+    placeholder: gettext("Choose a table, collection or index"),
     action: preview,
     create: true,
     onChange: (name) => change({ target: name }),

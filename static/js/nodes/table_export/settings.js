@@ -2,8 +2,13 @@
 
 import { element } from "../../ui/dom.js";
 import { field } from "../../ui/forms.js";
+import { offerParameters } from "../table_import/settings.js";
 
 const WHOLE_NUMBERS = ["smallint", "integer", "bigint"];
+const EXAMPLES = {
+  mongodb: "db.sales.deleteMany({day: ISODate('#{bizdate}')})",
+  clickhouse: "ALTER TABLE sales DELETE WHERE day = '#{bizdate}'",
+};
 
 export function modeField({ config, edit, readOnly }) {
   const notes = { insert: element("span"), overwrite: element("span") };
@@ -54,13 +59,17 @@ export function splitField({ config, edit, readOnly }) {
   });
 }
 
-export function statementFields({ config, edit, readOnly }) {
-  const statements = (name, label, hint, placeholder) =>
-    field({ label, name, hint, placeholder, type: "textarea", class: "form-control mono", value: config[name], readonly: readOnly, spellcheck: "false", oninput: ({ target }) => edit({ [name]: target.value }) });
-  return element(
-    "div",
-    { class: "import-numbers" },
-    statements("pre_sql", gettext("Pre-SQL"), gettext("Optional. Runs before the rows. Separate statements with semicolons."), "DELETE FROM sales WHERE day = '#{bizdate}'"),
-    statements("post_sql", gettext("Post-SQL"), gettext("Optional. Runs once all rows are written.")),
-  );
+export function statementFields({ config, edit, readOnly, params }) {
+  const statements = (name, label, hint) =>
+    field({ label, name, hint, type: "textarea", class: "form-control mono", value: config[name], readonly: readOnly, spellcheck: "false", oninput: ({ target }) => edit({ [name]: target.value }) });
+  const before = statements("pre_sql", gettext("Pre-SQL"), gettext("Optional. Runs before the rows. Separate statements with semicolons."));
+  const after = statements("post_sql", gettext("Post-SQL"), gettext("Optional. Runs once all rows are written."));
+  for (const one of [before, after]) offerParameters(one, { params, readOnly });
+  const shell = element("p", { class: "text-secondary" }, gettext("For MongoDB, write deleteMany, updateMany or insertOne as in its shell."));
+  return Object.assign(element("div", {}, shell, element("div", { class: "import-numbers" }, before, after)), {
+    suit({ kind }) {
+      shell.hidden = kind !== "mongodb";
+      before.control.placeholder = EXAMPLES[kind] ?? "DELETE FROM sales WHERE day = '#{bizdate}'";
+    },
+  });
 }

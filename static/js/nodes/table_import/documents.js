@@ -31,9 +31,10 @@ async function askForFields(kind, stored) {
     placeOf: (row, index, key) => `${index}.${key}`,
   });
   const help = gettext("A dot leads into a nested document, and a number picks an array's item: items.0.sku. Naming a sampled field changes its type.");
+  const idTime = gettext("_id.$time, as a date, is when an ObjectId was made. It can be the watermark.");
   return openDialog({
     title: gettext("Custom fields"),
-    body: [element("p", { class: "text-secondary" }, help), list.root],
+    body: [...[help, idTime].map((text) => element("p", { class: "text-secondary" }, text)), list.root],
     submitLabel: gettext("Apply"),
     submit(form) {
       const given = list.read().map(({ name, type }) => ({ name: name.trim(), type }));

@@ -10,7 +10,7 @@ import { driftNotices } from "./drift.js";
 import { customQuery, endPickers } from "./ends.js";
 import { Mapping } from "./mapping.js";
 import { mappingPanel, storedMapping } from "./mapping_panel.js";
-import { badRowsField, concurrencyField, filterField, modeField, stripNulField } from "./settings.js";
+import { badRowsField, concurrencyField, filterField, modeField, stripNulField, whyOneStream } from "./settings.js";
 import { Targets } from "./targets.js";
 import { watermarkFields } from "./watermark.js";
 
@@ -122,7 +122,7 @@ export async function mount(container, { config: saved, params, readOnly, change
   });
 
   function paired(splitKey, pairing) {
-    concurrency.suit(splitKey);
+    concurrency.suit(splitKey, whyOneStream(sources.find(({ name }) => name === config.source)));
     watermark.suit(pairing?.watermarks);
   }
 

@@ -19,7 +19,7 @@ function parameterChip(name, value, input, whole) {
 }
 
 /** A chip goes into the control's text, or with `whole` takes the place of all of it. */
-function offerParameters(root, { params, readOnly }, { whole = false } = {}) {
+export function offerParameters(root, { params, readOnly }, { whole = false } = {}) {
   const chips = Object.entries(params).map(([name, value]) => parameterChip(name, value, root.control, whole));
   if (chips.length && !readOnly) root.append(element("div", { class: "import-parameters form-hint" }, gettext("Insert:"), chips));
   return root;
@@ -114,6 +114,14 @@ export function numberField({ config, edit, readOnly }, name, attributes) {
   // An emptied box goes to the server as it is, to be refused there rather than guessed at.
   const oninput = ({ target }) => edit({ [name]: target.value === "" ? null : target.valueAsNumber });
   return field({ name, type: "number", value: config[name], readonly: readOnly, required: true, oninput, ...attributes });
+}
+
+/** Why a table of this source is read in one stream, if not for the usual reason. */
+export function whyOneStream(source) {
+  return {
+    clickhouse: gettext("ClickHouse needs only one stream: it reads in parallel by itself."),
+    mongodb: gettext("More streams need an _id that is an integer."),
+  }[source?.kind];
 }
 
 export function concurrencyField(form) {
