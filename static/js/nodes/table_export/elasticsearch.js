@@ -103,9 +103,8 @@ export async function mount(container, { options: given, edit: store, reload, re
         id,
         delimiter,
         choice("actionType", gettext("A document with the same id"), { index: gettext("Is replaced"), update: gettext("Is updated, keeping its other fields") }),
-        routing,
       ),
-      row(number("shards", gettext("Shards"), 1, MOST_SHARDS, whenCreated), number("replicas", gettext("Replicas"), 0, MOST_SHARDS, whenCreated)),
+      row(number("shards", gettext("Shards"), 1, MOST_SHARDS, whenCreated), number("replicas", gettext("Replicas"), 0, MOST_SHARDS, whenCreated), routing),
       row(text("alias", gettext("Alias"), gettext("Optional. Set once all rows are written.")), aliasMode),
       // In plain view, since it is on by default and lifts the bad-row limit.
       toggle("ignoreParseError", gettext("Ignore values that do not fit"), gettext("Such rows are rejected and shown, but do not count towards the limit.")),

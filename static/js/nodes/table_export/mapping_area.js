@@ -21,6 +21,13 @@ function askForField(mapping) {
   });
 }
 
+/** A document's fields have no order of their own. In that of their columns, no lines cross. */
+function untangle({ fields, columns, by_name: byName }, stored) {
+  const places = new Map(fields.map(({ name }, index) => [name, index]));
+  const place = ({ name, key }) => places.get((stored ?? byName)[name]) ?? (key ? -1 : fields.length);
+  columns.sort((one, other) => place(one) - place(other));
+}
+
 function asJson(entries) {
   return entries.length ? JSON.stringify(Object.fromEntries(entries)) : undefined;
 }
@@ -45,6 +52,7 @@ export function mappingArea({ config, edit, readOnly }, { kind, paired }) {
   function show(pairing) {
     const { table, target } = config;
     for (const column of pairing.columns) column.comment ||= column.custom ? gettext("new field") : "";
+    if (kind().custom_fields) untangle(pairing, config.mapping);
     mapping = new Mapping(pairing, config.mapping);
     if (pair !== JSON.stringify([table, target])) {
       drawn.set(pair, config.mapping);
