@@ -201,6 +201,28 @@ def test_the_editor_pairs_only_what_its_user_may_use(shop, api, api_as, member):
     assert api_as(developer).get("table-export/pairing/", query).status_code == 403
 
 
+def test_a_filter_cannot_read_a_table_that_is_closed_to_the_nodes_user(
+    shop, exports, api, api_as, member
+):
+    exports.prepare(shop.url_with_password, {"id": "integer"}, "values (2)", name="closed")
+    developer = member(Role.DEVELOPER)
+    grants.switch(api)
+    grants.give(api, developer, "source", "shop")
+    grants.give(api, developer, "table", "dws.sales", right="read")
+    grants.give(api, developer, "queue", exports.bench.queue.name)
+    exports.api = api_as(developer)
+    condition = "id in (select id from dws.closed)"
+
+    refused = exports.save(filter=condition)
+    grants.give(api, developer, "table", "dws.closed", right="read")
+    run = exports.start(filter=condition)
+    grants.revoke(api, developer, "dws.closed")
+    revoked = exports.work(run)
+
+    assert "no permission to read table dws.closed" in problems(refused)
+    assert (revoked.state, "dws.closed" in revoked.error, count(shop)) == ("failed", True, 0)
+
+
 def test_parallel_writers_share_the_chunks_and_stop_at_a_failure():
     taken = Counter()
     fan_out(iter([Chunk(b"", n) for n in range(50)]), 4, lambda c: taken.update(c), Cancellation())
