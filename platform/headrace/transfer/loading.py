@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -26,6 +27,8 @@ BATCH_BYTES = 64 * 1024 * 1024
 KEPT_CHARACTERS = 2000
 _NAMING_CHARACTERS = 60
 _PARTS = 8
+# After a bad row, so many batches must pass before they grow again.
+_CALM_BATCHES = 16
 _FAILED_LINE = re.compile(r"^COPY .*?, line (\d{1,9})", re.MULTILINE)
 # Data, integrity and size limits: the classes of error that one row can cause.
 _ROW_ERRORS = ("22", "23", "54")
@@ -86,19 +89,19 @@ class Load:
     def copy(self, chunks: Iterable[Chunk], progress: Callable[[int], None]) -> None:
         """Load every chunk. Raises at the first bad row beyond the limit."""
         pending = self._screened(chunks, progress)
-        budget = BATCH_BYTES
+        budget, calm = BATCH_BYTES, _CALM_BATCHES
         with TemporaryFile() as spool:
             for first in pending:
                 batch = Batch(spool)
                 if (error := self._attempt(batch.filled(first, pending, budget))) is None:
-                    budget = min(2 * budget + formats.CHUNK_BYTES, BATCH_BYTES)
+                    if (calm := calm + 1) >= _CALM_BATCHES:
+                        budget = min(2 * budget + formats.CHUNK_BYTES, BATCH_BYTES)
                     continue
                 # Batches start small again, so that little is sent twice where bad rows are common.
-                budget = 0
+                budget = calm = 0
                 for chunk in batch:
                     if failure := error if len(batch) == 1 else self._attempt([chunk]):
-                        split = formats.binary_rows if self._binary else formats.text_rows
-                        self._take_apart(split(chunk.data), failure)
+                        self._take_apart(chunk, failure)
         if self.read != self.written + self.rejected:
             raise HeadraceError(
                 Message(
@@ -163,19 +166,28 @@ class Load:
         self.written += copied
         return None
 
-    def _take_apart(self, rows: list[bytes], error: psycopg.Error) -> None:
+    def _take_apart(self, chunk: Chunk, error: psycopg.Error) -> None:
         """Try ever smaller parts, in order. A row is bad only when it has failed by itself."""
-        parts: list[list[bytes]] = []
+        parts: list[Chunk] = []
         failure: psycopg.Error | None = error
         while True:
-            if failure and len(rows) == 1:
-                self._reject_raw(rows[0], *self._blame(failure))
+            if failure and chunk.rows == 1:
+                self._reject_raw(chunk.data, *self._blame(failure))
             elif failure:
-                parts += reversed(_parts(rows, failure))
+                parts += reversed(self._parts(chunk, failure))
             if not parts:
                 return
-            rows = parts.pop()
-            failure = self._attempt([Chunk.of(rows)])
+            chunk = parts.pop()
+            failure = self._attempt([chunk])
+
+    def _parts(self, chunk: Chunk, error: psycopg.Error) -> list[Chunk]:
+        rows = (formats.binary_rows if self._binary else formats.text_rows)(chunk.data)
+        named = _FAILED_LINE.search(error.diag.context or "")
+        line = int(named[1]) if named else 0
+        # Finding where binary rows end is slow, so those after the named one stay in one piece.
+        first = list(islice(rows, line or None))
+        rest = Chunk(chunk.data[sum(map(len, first)) :], chunk.rows - len(first))
+        return [part for part in (*map(Chunk.of, parts_around(first, line)), rest) if part.rows]
 
     def _blame(self, error: psycopg.Error) -> tuple[str | None, Message]:
         facts = error.diag
@@ -239,11 +251,6 @@ def described(bad: BadRow, key: Sequence[str]) -> Message:
         column=bad.column,
         reason=bad.reason,
     )
-
-
-def _parts(rows: list[bytes], error: psycopg.Error) -> list[list[bytes]]:
-    named = _FAILED_LINE.search(error.diag.context or "")
-    return parts_around(rows, int(named[1]) if named else 0)
 
 
 def parts_around(rows: list[bytes], line: int) -> list[list[bytes]]:

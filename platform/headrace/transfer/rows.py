@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,15 +45,15 @@ def unescape(value: bytes) -> bytes:
     return _ESCAPED.sub(lambda found: _UNESCAPED.get(found[1], found[1]), value)
 
 
-def binary_rows(data: bytes) -> list[bytes]:
-    rows, start = [], 0
+def binary_rows(data: bytes) -> Iterator[bytes]:
+    start, length_at = 0, _LENGTH.unpack_from
     while start < len(data):
         end = start + 2
         for _ in range(int.from_bytes(data[start:end])):
-            end += _LENGTH.size + max(_LENGTH.unpack_from(data, end)[0], 0)
-        rows.append(data[start:end])
+            (length,) = length_at(data, end)
+            end += 4 + length if length > 0 else 4
+        yield data[start:end]
         start = end
-    return rows
 
 
 def binary_values(row: bytes) -> list[bytes | None]:

@@ -1,6 +1,6 @@
 """Streaming a collection's documents as rows."""
 
-import threading
+import struct
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,7 +21,7 @@ from headrace.transfer.rows import CHUNK_BYTES, Chunk
 # A batch is asked for by its number of documents, which follows the size of those before.
 BATCH_BYTES = CHUNK_BYTES
 _FIRST_BATCH = 32
-_LENGTH_BYTES = 4
+_LENGTH = struct.Struct("<i")
 
 
 @contextmanager
@@ -33,8 +33,6 @@ def reading(link: Link, selection: Selection, stop: Cancellation) -> Iterator[Re
     count = min(selection.streams, len(pending))
     whole = selection.table.primary_key and not (selection.filter or selection.part)
     expected = selection.limit or (collection.estimated_document_count() if whole else None)
-    # Decoding holds the GIL anyway. Taking turns keeps one stream's documents in memory.
-    turn = threading.Lock()
 
     def ranges() -> Iterator[KeyRange]:
         with suppress(IndexError):
@@ -53,15 +51,15 @@ def reading(link: Link, selection: Selection, stop: Cancellation) -> Iterator[Re
                     for batch in rest.batch_size(wanted):
                         found = 0
                         for piece in _pieces(batch):
-                            with turn:
-                                chunk = chunk_of(decode_all(piece, CODEC), selection.fields)
-                            emit(chunk)
-                            found += chunk.rows
+                            emit(piece)
+                            found += piece.rows
                         if found:
                             wanted = min(4 * wanted, 2 + found * BATCH_BYTES // len(batch))
                             rest.batch_size(wanted)
 
-    with merged([stream] * count, stop) as chunks:
+    with merged([stream] * count, stop) as pieces:
+        # Decoded by the consumer, so that the server makes the next batch meanwhile.
+        chunks = (chunk_of(decode_all(one.data, CODEC), selection.fields) for one in pieces)
         yield Reading(chunks, streams=count, expected=expected)
 
 
@@ -76,13 +74,12 @@ def _ranges(link: Link, selection: Selection) -> list[KeyRange]:
     return key_ranges(low[KEY], max(low[KEY], high[KEY]), selection.streams * RANGES_PER_STREAM)
 
 
-def _pieces(batch: bytes) -> Iterator[bytes]:
+def _pieces(batch: bytes) -> Iterator[Chunk]:
     """Whole documents, a few at a time if many came: decoded, they take ten times the room."""
-    start = end = 0
-    while len(batch) - start > 2 * BATCH_BYTES:
-        while end - start < BATCH_BYTES:
-            end += int.from_bytes(batch[end : end + _LENGTH_BYTES], "little")
-        yield batch[start:end]
-        start = end
-    if start < len(batch):
-        yield batch[start:]
+    start = end = count = 0
+    while end < len(batch):
+        end += _LENGTH.unpack_from(batch, end)[0]
+        count += 1
+        if end == len(batch) or end - start >= BATCH_BYTES < len(batch) - end:
+            yield Chunk(batch[start:end], count)
+            start, count = end, 0
