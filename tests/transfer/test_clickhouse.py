@@ -376,8 +376,9 @@ def test_cancelling_or_leaving_ends_the_query_at_the_source(old_clickhouse):
         cancellation.request()
         with pytest.raises(Cancelled):
             work.result()
-    with reading(old_clickhouse, "long_result") as opened:
-        next(opened.chunks)
+    for _ in range(8):  # the server is blocked in sending only some of the time
+        with reading(old_clickhouse, "long_result") as opened:
+            next(opened.chunks)
 
     wait_until(lambda: not running(old_clickhouse, old_clickhouse.database), seconds=20)
 

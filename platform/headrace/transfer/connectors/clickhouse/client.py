@@ -6,6 +6,7 @@ import http.client
 import re
 import socket
 import ssl
+import struct
 import time
 import uuid
 from collections.abc import Generator, Iterator, Mapping
@@ -273,6 +274,8 @@ def _pieces(response: http.client.HTTPResponse) -> Iterator[bytes]:
 
 def _cut(line: socket.socket) -> None:
     with suppress(OSError):
+        # Closing then resets it. A server that waits to send would not notice a polite end.
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         line.shutdown(socket.SHUT_RDWR)
 
 
