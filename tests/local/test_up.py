@@ -2,6 +2,8 @@ import json
 import os
 import re
 import socket
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -135,6 +137,29 @@ def test_ctrl_c_during_the_first_start_leaves_nothing_running(own_home):
     assert own_home.stop() == 0
     assert own_home.processes() == []
     assert "Traceback" not in own_home.log.read_text()
+
+
+@pytest.mark.parametrize(
+    "dropping",
+    [
+        "weakref.finalize(set(), press)",
+        "os.register_at_fork(after_in_parent=press); subprocess.run('true', preexec_fn=int)",
+    ],
+)
+def test_ctrl_c_counts_where_python_drops_exceptions(dropping):
+    program = f"""
+import os, signal, subprocess, time, weakref
+from headrace.cli.up import _interrupt_once
+press = lambda: signal.raise_signal(signal.SIGINT)
+_interrupt_once()
+try:
+    {dropping}
+    time.sleep(30)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("stopped\n", "")
 
 
 def test_a_taken_port_is_named(own_home):

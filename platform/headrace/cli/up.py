@@ -13,6 +13,8 @@ from headrace.local.home import Home
 from headrace.local.instance import Instance
 from headrace.local.language import say, tell
 
+_AGAIN_SECONDS = 0.05
+
 
 def up(arguments: Namespace) -> None:
     _interrupt_once()
@@ -65,5 +67,13 @@ def _interrupt_once() -> None:
             signal.signal(number, signal.SIG_IGN)
         raise KeyboardInterrupt
 
-    for number in signals:
+    def interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+        # Python drops an exception that arises in a finalizer or a fork's hooks.
+        if lost.exc_type is KeyboardInterrupt:
+            signal.setitimer(signal.ITIMER_REAL, _AGAIN_SECONDS)
+        else:
+            sys.__unraisablehook__(lost)
+
+    for number in [*signals, signal.SIGALRM]:
         signal.signal(number, interrupt)
+    sys.unraisablehook = interrupt_again
