@@ -215,12 +215,18 @@ def _reset_watermark(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, job.name)
 
 
-def _followed_source(template: str) -> Describer:
-    def describe(call: Call) -> Iterator[Deed]:
-        name = call.given["target"]
-        yield Deed(Category.CHANGE, Message(template, table=call.given["table"], name=name), name)
+def _accepted_changes(call: Call) -> Iterator[Deed]:
+    table, name = call.given["table"], call.given["target"]
+    message = Message(
+        "Accepted the changes of source table %(table)s for %(name)s", table=table, name=name
+    )
+    yield Deed(Category.CHANGE, message, name)
 
-    return describe
+
+def _added_fields(call: Call) -> Iterator[Deed]:
+    table, name = call.given["table"], call.given["target"]
+    message = Message("Added fields of source table %(table)s to %(name)s", table=table, name=name)
+    yield Deed(Category.CHANGE, message, name)
 
 
 def _scheduled(call: Call) -> Iterator[Deed]:
@@ -342,12 +348,8 @@ DESCRIBED: dict[str, Describer] = {
     "POST script-version-list": _saved_script_version,
     "DELETE script-version-detail": _deleted_script_version,
     "POST job-marks-reset": _reset_watermark,
-    "POST table-import-accept": _followed_source(
-        gettext_noop("Accepted the changes of source table %(table)s for %(name)s")
-    ),
-    "POST table-import-add-columns": _followed_source(
-        gettext_noop("Added fields of source table %(table)s to %(name)s")
-    ),
+    "POST table-import-accept": _accepted_changes,
+    "POST table-import-add-columns": _added_fields,
     "PUT job-schedule": _scheduled,
     "POST job-run": _ran,
     "POST job-trial": _tried,

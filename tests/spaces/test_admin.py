@@ -52,7 +52,8 @@ def test_every_admin_page_opens_and_shows_no_secret(
     furnish(actor, bench, apply_yaml, postgres_source, smtp)
     channel = new_channel("webhook", url="http://127.0.0.1:1/hook-secret")
     hidden = [postgres_source.password, "hook-secret", actor.user.password]
-    hidden += [actor.space.sources.get().encrypted_password, *channel.encrypted_secrets.values()]
+    hidden += [actor.space.sources.get(name="shop").encrypted_password]
+    hidden += channel.encrypted_secrets.values()
     paths = ["", *(f"alerts/channel/add/?kind={kind}" for kind in TRANSPORTS)]
     for model, shown in admin.site._registry.items():
         path = f"{model._meta.app_label}/{model._meta.model_name}/"
