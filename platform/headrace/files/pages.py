@@ -13,7 +13,7 @@ from headrace.spaces.views.lists import ListPage
 
 class FileList(ListPage):
     template_name = "files/file_list.html"
-    section = "data"
+    section = "files"
     search_fields = ("name", "description")
     sorts = {"name": "name", "size": "size", "changed": "updated_at"}
     default_sort = "name"
@@ -24,7 +24,7 @@ class FileList(ListPage):
 
 class FileDetail(SpacePage, TemplateView):
     template_name = "files/file_detail.html"
-    section = "data"
+    section = "files"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         file = get_object_or_404(services.visible_files(self.actor), pk=kwargs["pk"])
