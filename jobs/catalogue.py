@@ -12,7 +12,7 @@ from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import User
 from headrace.spaces.registry import Link
-from jobs import drafts, rights
+from jobs import drafts, rights, signals
 from jobs.engine import retention
 from jobs.models import Job
 from jobs.states import UNFINISHED, Status
@@ -42,6 +42,7 @@ def delete_job(actor: Actor, job: Job) -> None:
             raise Conflict(Message("%(job)s is online. Take it offline first.", job=job))
         if job.runs.filter(state__in=UNFINISHED).exists():
             raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
+        signals.job_deleting.send(Job, job=current)
         digests = list(job.revisions.values_list("snapshot_id", flat=True))
         retention.forget_runs(job.runs.all())
         permissions.forget(actor.space, rights.JOB.key, current.name)

@@ -18,7 +18,7 @@ from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.members import developer_named
 from headrace.spaces.uniqueness import unique
-from jobs import configs, graphs, groups, references, rights, wiring
+from jobs import configs, graphs, groups, references, rights, signals, wiring
 from jobs.graphs import Graph, Merge, Node
 from jobs.models import Job, Priority, Queue
 from jobs.node_types import node_type_named
@@ -168,6 +168,7 @@ def save(actor: Actor, job: Job, graph: Graph, *, copying: bool = False, **field
         rights.require_for_change(actor, job, graph, changed, fields)
     with locked(job) as current:
         require_current(actor, current, job.version)
+        signals.job_changing.send(Job, job=current, graph=graph, fields=fields)
         fields |= {
             "draft": graph.to_json(),
             "version": job.version + 1,

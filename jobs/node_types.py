@@ -58,6 +58,8 @@ class NodeType(ABC, Generic[ConfigT]):
     colour: ClassVar[str]
     # The static path of the ES module that edits the config in the canvas's drawer.
     editor: ClassVar[str]
+    # The static path of an ES module whose `Pane` becomes a tab of the runs that have such a node.
+    result_view: ClassVar[str | None] = None
     config_class: type[ConfigT]
     config_version: ClassVar[int] = 1
     # True if the node changes nothing except through `context.transaction()`. When its worker

@@ -11,3 +11,10 @@ node_succeeded = Signal()
 # run: Run, which now stands for its planned time: a user has started it, resumed it or marked it
 # as succeeded. A receiver may object by raising Conflict.
 run_taken_up = Signal()
+
+# job: Job, locked and as it still is; graph: Graph and fields: Mapping, which are about to be
+# saved. A receiver may object by raising Refused.
+job_changing = Signal()
+
+# job: Job, locked. A receiver may object by raising Conflict.
+job_deleting = Signal()

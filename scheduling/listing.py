@@ -28,18 +28,23 @@ class ScheduleFilter(FilterSet):  # type: ignore[misc]
     search = CharFilter("job__name", "icontains", help_text="A part of the job's name.")
 
 
-def schedules_of(actor: Actor) -> QuerySet[Schedule]:
-    runs = visible_runs(actor).filter(job=OuterRef("job_id"))
+def latest_runs(actor: Actor, job_field: str) -> dict[str, Subquery]:
+    """Annotations for rows that hold a job's id in `job_field`."""
+    runs = visible_runs(actor).filter(job=OuterRef(job_field))
     last = runs.order_by("-id")[:1]
+    return {
+        "last_run": Subquery(last.values("pk")),
+        "last_run_state": Subquery(last.values("state")),
+        "last_plan_time": Subquery(last.values("plan_time")),
+        "unfinished_runs": _Count(runs.filter(state__in=UNFINISHED).order_by().values("pk")),
+    }
+
+
+def schedules_of(actor: Actor) -> QuerySet[Schedule]:
     return (
         Schedule.objects.filter(job__space=actor.space)
         .select_related("job__space", "job__owner")
         .defer("job__draft")
-        .annotate(
-            last_run=Subquery(last.values("pk")),
-            last_run_state=Subquery(last.values("state")),
-            last_plan_time=Subquery(last.values("plan_time")),
-            unfinished_runs=_Count(runs.filter(state__in=UNFINISHED).order_by().values("pk")),
-        )
+        .annotate(**latest_runs(actor, "job_id"))
         .order_by("job__name")
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.templatetags.static import static
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -93,6 +94,7 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     waiting_for = serializers.SerializerMethodField()
     attempts = AttemptSerializer(many=True)  # type: ignore[assignment]
     params = serializers.SerializerMethodField(help_text="Its output parameters, secrets masked.")
+    result_view = serializers.SerializerMethodField(help_text="The module of its type's own tab.")
     closed = serializers.ListField(
         child=serializers.UUIDField(), help_text="The nodes to which its edge is dead."
     )
@@ -101,7 +103,7 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
         fields = [
             *("key", "name", "type", "x", "y", "after", *NodeOutcomeSerializer.Meta.fields),
             *("expected", "rate", "error_line", "started_at", "finished_at", "outputs"),
-            *("waiting_for", "params", "closed", "read"),
+            *("waiting_for", "params", "closed", "read", "result_view"),
         ]
 
     def get_params(self, node: NodeRun) -> dict[str, str]:
@@ -110,6 +112,10 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     def get_waiting_for(self, node: NodeRun) -> str | None:
         reason = self.context["waits"].get(node.key)
         return say(reason) if reason else None
+
+    def get_result_view(self, node: NodeRun) -> str | None:
+        path = node_type_named(node.definition.type).result_view
+        return static(path) if path else None
 
     def get_read(self, node: NodeRun) -> int | None:
         if node.state != State.SUCCEEDED or node.rows is None:

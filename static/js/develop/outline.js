@@ -29,6 +29,10 @@ export class Outline {
     return this.#children.get(entry.parent).filter(({ kind }) => kind === entry.kind);
   }
 
+  holdsGroups(group) {
+    return this.#children.get(group.id)?.some(({ kind }) => kind === "group") ?? false;
+  }
+
   /** The groups around an entry, the outermost first. */
   ancestors(entry) {
     const parent = this.#groups.get(entry.parent);

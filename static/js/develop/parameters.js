@@ -24,7 +24,7 @@ export function previewParameters(params, business_date) {
   return api.post("parameters/preview/", { params, business_date });
 }
 
-/** Lines of name, expression and value. With `fixedNames`, only the expressions can be changed. */
+/** Lines of name, expression and value. With `fixedNames`, only the expressions can be changed. `previewed(values)` gets each preview. */
 class ParameterTable {
   #rows = [];
   #options;
@@ -63,6 +63,7 @@ class ParameterTable {
       line.remove();
       this.#rows = this.#rows.filter((other) => other !== row);
       this.#head.hidden = !this.#rows.length;
+      this.#previewSoon();
     });
     const cells = [row.name, row.text].map((control) => element("div", {}, control));
     const line = element("div", { class: "parameter-row" }, cells, row.value, !fixedNames && !disabled && remove);
@@ -100,7 +101,9 @@ class ParameterTable {
         }
       }
     }
-    if (round === this.#round) this.#show(reply, mistakes);
+    if (round !== this.#round) return;
+    this.#show(reply, mistakes);
+    this.#options.previewed?.(reply.values);
   }
 
   get #params() {
@@ -134,9 +137,9 @@ function syntaxHelp() {
   );
 }
 
-export async function parametersDialog(draft) {
-  const editable = mayOn(draft.job, "develop");
-  const table = new ParameterTable(draft.job.params, { disabled: !editable });
+/** Resolves to {parts, read()}, for a dialog or a form. */
+export async function parameterFields(params, { editable, previewed }) {
+  const table = new ParameterTable(params, { disabled: !editable, previewed });
   const addReadyMade = ({ name, text }) => {
     table.add(table.names.includes(name) ? "" : name, text).select();
     table.preview();
@@ -149,11 +152,17 @@ export async function parametersDialog(draft) {
     button(gettext("Add a ready-made time"), { icon: "calendar-time", onclick: (event) => openMenu(event.currentTarget, choices) }),
   );
   await table.preview();
+  return { parts: [table.root, editable && adders, syntaxHelp(), table.date], read: () => table.read() };
+}
+
+export async function parametersDialog(draft) {
+  const editable = mayOn(draft.job, "develop");
+  const fields = await parameterFields(draft.job.params, { editable });
   return openDialog({
     title: gettext("Parameters"),
     size: "lg",
-    body: [table.root, editable && adders, syntaxHelp(), table.date],
-    submit: editable ? () => draft.saveFields({ params: table.read() }) : undefined,
+    body: fields.parts,
+    submit: editable ? () => draft.saveFields({ params: fields.read() }) : undefined,
   });
 }
 

@@ -14,10 +14,13 @@ export const jobUrl = (id) => pageUrl(`develop/${id}/`);
 // To a viewer every job is locked, which is not worth saying on each line.
 const jobIcon = ({ locked }) => (locked && may("operate") ? "lock" : "sitemap");
 
-/** The groups and jobs of the space. `jobs` is {open(id), rename(id, name), deleted(id)}. */
+/**
+ * The groups and jobs of the space. `jobs` is {open(id), rename(id, name), deleted(id)}.
+ * Beside a list of jobs it shows only groups, and `list` is {path, choose(group), newJob(group), loaded()}.
+ */
 export class Tree {
   outline = new Outline({ groups: [], jobs: [] });
-  list = element("div", { class: "tree", role: "tree", "aria-label": gettext("Jobs") });
+  list = element("div", { class: "tree", role: "tree" });
   #filter = element("input", {
     type: "search",
     class: "form-control form-control-sm",
@@ -28,19 +31,23 @@ export class Tree {
   });
   #folded = new Set(JSON.parse(localStorage.getItem(FOLDED)));
   #jobs;
-  #openId = null;
+  #beside;
+  #open = null;
 
-  constructor(jobs) {
+  constructor(jobs, list = null) {
     this.#jobs = jobs;
+    this.#beside = list;
+    const title = list ? gettext("Groups") : gettext("Jobs");
+    this.list.ariaLabel = title;
     this.root = element(
       "nav",
-      { class: "tree-pane", "aria-label": gettext("Jobs") },
+      { class: "tree-pane", "aria-label": title },
       element(
         "div",
         { class: "tree-head" },
-        element("strong", { class: "me-auto" }, gettext("Jobs")),
+        element("strong", { class: "me-auto" }, title),
         may("develop") && [
-          iconButton("file-plus", gettext("New job"), () => this.newJob()),
+          !list && iconButton("file-plus", gettext("New job"), () => this.newJob()),
           iconButton("folder-plus", gettext("New group"), () => this.#newGroup(null)),
         ],
       ),
@@ -56,14 +63,15 @@ export class Tree {
   }
 
   async load() {
-    this.outline = new Outline(await api.get("tree/"));
+    this.outline = new Outline(await api.get(this.#beside?.path ?? "tree/"));
     this.#draw();
+    this.#beside?.loaded();
   }
 
-  /** Mark the job that is open, and unfold the way to it. */
-  markOpen(id) {
-    this.#openId = id;
-    const entry = this.outline.find("job", id);
+  /** Mark the job or group that is open, and unfold the way to it. */
+  markOpen(id, kind = "job") {
+    this.#open = { id, kind };
+    const entry = this.outline.find(kind, id);
     for (const group of entry ? this.outline.ancestors(entry) : []) this.#folded.delete(group.id);
     this.#draw();
     this.#lineOf(entry)?.scrollIntoView({ block: "nearest" });
@@ -75,6 +83,7 @@ export class Tree {
   }
 
   async newJob(group = null) {
+    if (this.#beside) return this.#beside.newJob(group);
     const job = await dialogs.newJob(this.outline, group);
     if (!job) return;
     this.#filter.value = "";
@@ -88,6 +97,7 @@ export class Tree {
 
   #line({ entry, depth, open }) {
     const isJob = entry.kind === "job";
+    const isLeaf = isJob || (this.#beside && !this.outline.holdsGroups(entry));
     const changeable = may("develop") && !entry.locked;
     const more = changeable && iconButton("dots", gettext("More"));
     if (more) more.tabIndex = -1;
@@ -105,10 +115,10 @@ export class Tree {
         dataset: { kind: entry.kind, id: entry.id },
         "aria-label": entry.name,
         "aria-level": depth + 1,
-        "aria-expanded": isJob ? null : open,
-        "aria-selected": isJob && entry.id === this.#openId,
+        "aria-expanded": isLeaf ? null : open,
+        "aria-selected": entry.kind === this.#open?.kind && entry.id === this.#open.id,
       },
-      isJob ? element("span", { class: "tree-twist" }) : icon(open ? "chevron-down" : "chevron-right"),
+      isLeaf ? element("span", { class: "tree-twist" }) : icon(open ? "chevron-down" : "chevron-right", "tree-twist"),
       icon(isJob ? jobIcon(entry) : "folder"),
       element("span", { class: "text-truncate me-auto" }, entry.name),
       more,
@@ -118,8 +128,10 @@ export class Tree {
 
   #draw() {
     const focused = this.list.contains(document.activeElement) && document.activeElement.closest(".tree-item")?.dataset;
-    const lines = this.outline.rows(this.#filter.value, this.#folded).map((row) => this.#line(row));
-    const absence = this.outline.entries.length ? gettext("Nothing matches.") : gettext("No jobs yet.");
+    const shown = this.#beside ? new Outline({ groups: this.outline.ofKind("group"), jobs: [] }) : this.outline;
+    const lines = shown.rows(this.#filter.value, this.#folded).map((row) => this.#line(row));
+    const emptiness = this.#beside ? gettext("No groups yet.") : gettext("No jobs yet.");
+    const absence = shown.entries.length ? gettext("Nothing matches.") : emptiness;
     this.list.replaceChildren(...(lines.length ? lines : [element("p", { class: "run-note" }, absence)]));
     (this.list.querySelector("[aria-selected=true]") ?? lines[0])?.setAttribute("tabindex", 0);
     if (focused) this.#lineOf(focused)?.focus();
@@ -132,8 +144,9 @@ export class Tree {
     this.#draw();
   }
 
-  #activate(entry) {
+  #activate(entry, onTwist = false) {
     if (entry.kind === "job") this.#jobs.open(entry.id);
+    else if (this.#beside && !onTwist) this.#beside.choose(entry.id);
     else this.#fold(entry, !this.#folded.has(entry.id));
   }
 
@@ -143,7 +156,7 @@ export class Tree {
     if (!entry || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     if (event.target.closest("button")) this.#menu(event);
-    else this.#activate(entry);
+    else this.#activate(entry, event.target.matches(".ti.tree-twist"));
   }
 
   #press(event) {

@@ -4,12 +4,15 @@ import { element } from "../ui/dom.js";
 import { field, readForm } from "../ui/forms.js";
 import { pickerField } from "./fields.js";
 
-function groupField(outline, groups, value) {
-  const options = [
+export function groupOptions(outline, groups) {
+  return [
     { value: "", label: gettext("No group") },
     ...groups.map((group) => ({ value: group.id, label: outline.path(group) })).sort((a, b) => a.label.localeCompare(b.label)),
   ];
-  return field({ label: gettext("Group"), name: "group", type: "select", options, value: value ?? "" });
+}
+
+function groupField(outline, groups, value) {
+  return field({ label: gettext("Group"), name: "group", type: "select", options: groupOptions(outline, groups), value: value ?? "" });
 }
 
 const chosenGroup = (form) => Number(readForm(form).group) || null;

@@ -7,9 +7,10 @@ import { openMenu } from "../ui/menus.js";
 
 /** A button that offers the editor's `inputs`, and calls `choose(reference, input)` with "#{name}". */
 export function parameterButton(inputs, choose, attributes) {
-  const choices = inputs.map((input) => ({ label: input.name, shortcut: input.detail, action: () => choose(`#{${input.name}}`, input) }));
-  const items = choices.length ? choices : [{ label: gettext("This job has no parameters."), disabled: true }];
-  return button(gettext("Insert a parameter"), { icon: "hash", onclick: (event) => openMenu(event.currentTarget, items), ...attributes });
+  const choice = (input) => ({ label: input.name, shortcut: input.detail, action: () => choose(`#{${input.name}}`, input) });
+  // Read when the menu opens, since a form may edit its parameters beside the button.
+  const items = () => (inputs.length ? inputs.map(choice) : [{ label: gettext("This job has no parameters."), disabled: true }]);
+  return button(gettext("Insert a parameter"), { icon: "hash", onclick: (event) => openMenu(event.currentTarget, items()), ...attributes });
 }
 
 /** `control`, an input, beside a button that inserts a parameter at its cursor. */

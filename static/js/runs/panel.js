@@ -44,11 +44,15 @@ function problemOf({ run, nodes, trouble }) {
 /**
  * A run's tabs, for the bottom of a flex column: append `parts` there.
  * Options: tabs (keys of PANES), name (under which its height is remembered), extras (for its head).
+ * A node type's result view adds a tab of its own, which `prefersResults` opens.
  */
 export class RunPanel {
   #watch;
   #tabs;
   #current;
+  #prefersResults;
+  #resultViews = new Set();
+  #tabList = element("div", { class: "tabs", role: "tablist", onkeydown: (event) => this.#step(event) });
   #body = element("div", { class: "run-panel-body", role: "tabpanel" });
   #problem = element("div", { class: "run-problem" });
   #filter = element("select", {
@@ -58,10 +62,10 @@ export class RunPanel {
     onchange: () => this.#draw(),
   });
 
-  constructor(watch, { tabs, name, extras = [] }) {
+  constructor(watch, { tabs, name, extras = [], prefersResults = false }) {
+    this.#prefersResults = prefersResults;
     this.#watch = watch;
-    this.#tabs = new Map(tabs.map((key) => [key, this.#tab(key)]));
-    const buttons = [...this.#tabs.values()].map(({ button }) => button);
+    this.#tabs = new Map(tabs.map((key) => [key, this.#tab(key, new PANES[key]())]));
     const label = gettext("Download the log");
     const href = apiUrl(`runs/${watch.id}/logs/download/`);
     this.root = element(
@@ -70,7 +74,7 @@ export class RunPanel {
       element(
         "div",
         { class: "run-panel-head" },
-        element("div", { class: "tabs", role: "tablist", onkeydown: (event) => this.#step(event) }, buttons),
+        this.#tabList,
         this.#filter,
         element("a", { class: "btn btn-sm btn-icon btn-ghost", href, download: true, title: label, "aria-label": label }, icon("download")),
         extras,
@@ -85,10 +89,7 @@ export class RunPanel {
 
   open(key) {
     this.#current = key;
-    for (const [other, { button }] of this.#tabs) {
-      button.ariaSelected = other === key;
-      button.tabIndex = other === key ? 0 : -1;
-    }
+    this.#markCurrent();
     this.#body.replaceChildren(this.#tabs.get(key).pane.root);
     this.#draw();
   }
@@ -104,11 +105,27 @@ export class RunPanel {
     for (const part of this.parts) part.remove();
   }
 
-  #tab(key) {
-    const pane = new PANES[key]();
+  #tab(key, pane) {
     const count = element("span", { class: "run-tab-count" });
     const button = element("button", { type: "button", role: "tab", onclick: () => this.open(key) }, pane.label, count);
+    this.#tabList.append(button);
     return { pane, count, button };
+  }
+
+  async #addResultView(address) {
+    this.#resultViews.add(address);
+    const { Pane } = await import(address);
+    this.#tabs.set(address, this.#tab(address, new Pane()));
+    if (this.#prefersResults) this.open(address);
+    else this.#markCurrent();
+    this.#draw();
+  }
+
+  #markCurrent() {
+    for (const [key, { button }] of this.#tabs) {
+      button.ariaSelected = key === this.#current;
+      button.tabIndex = key === this.#current ? 0 : -1;
+    }
   }
 
   #step({ key }) {
@@ -122,6 +139,9 @@ export class RunPanel {
   #draw() {
     const watch = this.#watch;
     if (!watch.run && !watch.trouble) return;
+    for (const { result_view: address } of watch.nodes) {
+      if (address && !this.#resultViews.has(address)) this.#addResultView(address);
+    }
     const [kind, text] = problemOf(watch);
     redraw(this.#problem, text, () => text && notice(kind, text));
     const chosen = this.#filter.value;
