@@ -23,7 +23,7 @@ def scopes_of(
     """By node key. Without `values`, the job's parameters are valued for now."""
     if values is None:
         values = parameters.texts(graph.params, timezone.localtime(timezone=actor.space.zone))
-    return wiring.scopes(graph, Scope(actor, values))
+    return wiring.scopes(graph, Scope(actor, values, timed=parameters.timed(graph.params)))
 
 
 def load(node: Node) -> Spec:

@@ -33,13 +33,14 @@ class Scope:
     """What a config is checked against: who saves it, and the parameters valued for today.
 
     Those in `unknown` come from upstream nodes, and hold a placeholder until the job runs.
-    `downstream` names the nodes that directly follow.
+    `downstream` names the nodes that directly follow. Those in `timed` are time expressions.
     """
 
     actor: Actor
     params: Mapping[str, str]
     unknown: frozenset[str] = frozenset()
     downstream: Sequence[str] = ()
+    timed: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class NodeType(ABC, Generic[ConfigT]):
     # True if the node changes nothing except through `context.transaction()`. When its worker
     # dies, it is then attempted again without spending its retries.
     transactional: ClassVar[bool] = False
+    # True if it commits its work in steps and repeats none, which earns it the same.
+    resumable: ClassVar[bool] = False
     # True if its result accounts for every row that it read, as written or as rejected.
     transfers: ClassVar[bool] = False
     # The config's key that holds a script, of which versions are then kept.

@@ -122,6 +122,11 @@ def texts(params: Mapping[str, str], planned: datetime) -> dict[str, str]:
     return {name: value.text for name, value in evaluate_all(params, planned).items()}
 
 
+def timed(params: Mapping[str, str]) -> frozenset[str]:
+    """The names of those that are time expressions."""
+    return frozenset(name for name, text in params.items() if _EXPRESSION.fullmatch(text.strip()))
+
+
 def evaluate(source: str, planned: datetime) -> Value:
     """`planned` is in the space's zone. Offsets move the wall clock."""
     found = _EXPRESSION.fullmatch(source.strip())

@@ -239,12 +239,17 @@ def _after_failure(run: Run, attempt: Attempt, ending: Ending) -> dict[str, Any]
     assert ending.error is not None
     log(run, ending.error, "error", node.name)
     definition = run.graph.by_key[node.key]
+    node_type = node_type_named(definition.type)
     if (
         ending.state == State.LOST
         and node.losses < rules.MAX_LOSSES
-        and node_type_named(definition.type).transactional
+        and (node_type.transactional or node_type.resumable)
     ):
-        log(run, Message("Nothing was committed. Trying again."), "warning", node.name)
+        if node_type.resumable:
+            message = Message("What it had finished is kept. Going on with the rest.")
+        else:
+            message = Message("Nothing was committed. Trying again.")
+        log(run, message, "warning", node.name)
         _enqueue(run, [(node.pk, attempt.number)])
         return {"state": State.QUEUED, "losses": F("losses") + 1}
     if node.retries_used < definition.retries:

@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "scheduling",
     "alerts",
     "monitoring",
+    "filesync",
     "audit",
     "headrace.spaces.admin_app.AdminConfig",
     "django.contrib.auth",

@@ -1,0 +1,56 @@
+from datetime import datetime
+
+from filesync.config import FileSyncConfig, remote_path
+from filesync.filters import NameFilter, Period, moment, parameter_in
+from headrace.core.errors import Refused, inside
+from headrace.core.messages import Message
+from headrace.sources import services as sources
+from jobs.context import NodeContext, NodeResult
+from jobs.node_types import NodeType, OutputParameter, Scope, Use, register
+
+
+class FileSync(NodeType[FileSyncConfig]):
+    name = "file_sync"
+    label = Message("File sync")
+    summary = Message("Copy new and changed files from an FTP or SFTP server into a folder.")
+    icon = "folder-down"
+    colour = "#e8590c"
+    editor = "js/nodes/file_sync/editor.js"
+    config_class = FileSyncConfig
+    resumable = True
+
+    def outputs(self, config: FileSyncConfig) -> list[OutputParameter]:
+        return [OutputParameter(config.count_output)] if config.count_output else []
+
+    def uses(self, config: FileSyncConfig, scope: Scope) -> list[Use]:
+        with inside("source"):
+            source = sources.find_source(scope.actor, config.source)
+        remote_path(config, scope.params)
+        NameFilter(config.name_filter, scope.params)
+        _check_period(config, scope)
+        return [Use(sources.RESOURCE_KIND, source.name, place=("source",))]
+
+    def check(self, config: FileSyncConfig, scope: Scope) -> None:
+        self.uses(config, scope)
+
+    def run(self, config: FileSyncConfig, context: NodeContext) -> NodeResult:
+        raise NotImplementedError
+
+
+def _check_period(config: FileSyncConfig, scope: Scope) -> None:
+    """An end that only a run can know is left open."""
+
+    def end(key: str, text: str) -> datetime | None:
+        if parameter_in(text) in scope.timed or any(f"#{{{n}}}" in text for n in scope.unknown):
+            return None
+        with inside(key):
+            return moment(text, scope.params, {}, scope.actor.space.zone)
+
+    period = Period(
+        end("modified_from", config.modified_from), end("modified_to", config.modified_to)
+    )
+    if period.is_empty:
+        raise Refused(Message("The end lies before the start."), at="modified_to")
+
+
+register(FileSync())
