@@ -8,6 +8,7 @@ import environ
 from headrace.local import https
 from headrace.local.assets import ASSET_ROOT
 from headrace.local.configuration import load_configuration
+from headrace.local.home import Home
 
 env = environ.Env()
 configuration = load_configuration()
@@ -103,6 +104,13 @@ LEASE = timedelta(seconds=env.float("HEADRACE_LEASE_SECONDS", default=15))
 AUDIT_DAYS = min(max(env.int("HEADRACE_AUDIT_DAYS", default=400), 0), 36_500)  # 0 is for ever
 METRICS_TOKEN = env.str("HEADRACE_METRICS_TOKEN", default="").strip()
 RESOURCE_FILE_MB = env.int("HEADRACE_RESOURCE_FILE_MB", default=200)
+FILE_STORE = env.str("HEADRACE_FILE_STORE", default="") or str(Home.current().path / "files")
+UPLOAD_MB = env.int("HEADRACE_UPLOAD_MB", default=100 * 1024)
+S3_ENDPOINT = env.str("HEADRACE_S3_ENDPOINT", default="")
+S3_REGION = env.str("HEADRACE_S3_REGION", default="us-east-1")
+S3_ACCESS_KEY = env.str("HEADRACE_S3_ACCESS_KEY", default="")
+S3_SECRET_KEY = env.str("HEADRACE_S3_SECRET_KEY", default="")
+S3_ADDRESSING = env.str("HEADRACE_S3_ADDRESSING", default="auto")
 ALLOW_UNISOLATED_SCRIPTS = env.bool("HEADRACE_ALLOW_UNISOLATED_SCRIPTS", default=False)
 PYTHON_INDEX_URL = env.str("HEADRACE_PYTHON_INDEX_URL", default="https://pypi.org/simple")
 SCRIPT_NETWORK = env.bool("HEADRACE_SCRIPT_NETWORK", default=True)

@@ -12,6 +12,7 @@ space_api = [
     path("", include("headrace.spaces.api.space_urls")),
     path("", include("headrace.sources.api")),
     path("", include("headrace.files.api")),
+    path("", include("headrace.files.folders.api")),
     path("", include("headrace.hosts.api")),
     path("", include("headrace.warehouse.api")),
     path("", include("headrace.warehouse.sharing_api")),

@@ -44,6 +44,7 @@ class Stores:
             HEADRACE_DATABASE_URL=self.url_of(postgres.METADATA),
             HEADRACE_WAREHOUSE_URL=self.url_of(postgres.WAREHOUSE),
             HEADRACE_BROKER_URL=broker.url_of(self.home, self.broker_port),
+            HEADRACE_FILE_STORE=str(self.home.path / "files"),  # `live` has another home
             HEADRACE_TIME_ZONE="UTC",
             DJANGO_SETTINGS_MODULE="tests.support.settings",
             DJANGO_ALLOW_ASYNC_UNSAFE="true",  # Playwright keeps an event loop in the main thread

@@ -1,0 +1,94 @@
+"""What the REST routes of folders and files take and give."""
+
+from typing import Any
+
+from pydantic import Field
+from rest_framework import serializers
+
+from headrace.core.specs import Spec
+from headrace.files.folders import previews
+from headrace.files.folders.arrivals import Clash
+from headrace.files.folders.names import EntryName, FolderPath
+from headrace.files.models import File, Folder
+
+
+class NewFolder(Spec):
+    path: FolderPath
+
+
+class NewName(Spec):
+    name: EntryName
+
+
+class FolderDeletion(Spec):
+    recursive: bool = Field(False, description="With its files and subfolders.")
+    force: bool = Field(False, description="Even if jobs that are not online use it.")
+
+
+class Upload(Spec):
+    name: EntryName
+    clash: Clash = Field("refuse", description="What to do if the name is taken.")
+
+
+class FileIds(Spec):
+    ids: list[int] = Field(min_length=1, max_length=1000)
+
+
+class Lookup(Spec):
+    path: str = Field(max_length=1000)
+
+
+class TextChoice(Spec):
+    encoding: previews.Encoding = "utf-8"
+
+
+class FolderSerializer(serializers.ModelSerializer[Folder]):
+    may_read = serializers.SerializerMethodField(
+        help_text="False for one that only leads to a folder that may be read."
+    )
+    may_write = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Folder
+        fields = ["id", "parent", "name", "path", "may_read", "may_write", "created_at"]
+
+    def get_may_read(self, folder: Folder) -> bool:
+        return bool(self.context["readable"](folder.path))
+
+    def get_may_write(self, folder: Folder) -> bool:
+        return bool(self.context["writable"](folder.path))
+
+
+class FileSerializer(serializers.ModelSerializer[File]):
+    path = serializers.CharField()
+    uploaded_by = serializers.CharField(allow_null=True)
+    is_image = serializers.SerializerMethodField()
+
+    class Meta:
+        model = File
+        fields = [
+            *["id", "folder", "name", "path", "size", "is_image"],
+            *["uploaded_by", "created_at", "updated_at"],
+        ]
+
+    def get_is_image(self, file: File) -> bool:
+        return previews.image_type(file) is not None
+
+
+class UploadedFileSerializer(FileSerializer):
+    outcome = serializers.SerializerMethodField(help_text="created, kept or overwritten")
+
+    class Meta(FileSerializer.Meta):
+        fields = [*FileSerializer.Meta.fields, "outcome"]
+
+    def get_outcome(self, file: File) -> str:
+        return str(self.context["outcome"])
+
+
+class FileTextSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    truncated = serializers.BooleanField()
+
+
+class UploadLimitSerializer(serializers.Serializer[Any]):
+    megabytes = serializers.IntegerField()
