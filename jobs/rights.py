@@ -15,7 +15,7 @@ from headrace.spaces.access import Action, Actor, find_actor
 from headrace.spaces.models import Right, Space, User
 from headrace.spaces.registry import Need
 from headrace.warehouse.names import RESOURCE_KIND as TABLE_KIND
-from jobs import configs, wiring
+from jobs import configs, parameters, wiring
 from jobs.graphs import Graph, Node
 from jobs.models import Job, Kind, Queue, Reference, Run
 from jobs.node_types import Scope, Use, node_type_named
@@ -217,7 +217,8 @@ def checked_user(actor: Actor, job: Job, graph: Graph) -> Actor:
 def require_to_execute(user: Actor, run: Run, node: Node, values: Mapping[str, str]) -> None:
     """Permissions may have been revoked since the node was saved."""
     if is_restricted(user):
-        require_uses(user, configs.uses(node, Scope(user, values)))
+        timed = parameters.timed({**run.graph.params, **run.overrides})
+        require_uses(user, configs.uses(node, Scope(user, values, timed=timed)))
         if run.queue:
             require_queue(user, run.queue)
 
