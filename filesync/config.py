@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Name, Spec
+from headrace.files.folders.names import FolderPath
 from jobs.parameters import ParameterName
 from nodes.scripting.values import filled
 
@@ -31,7 +32,7 @@ _Time = Annotated[
 class FileSyncConfig(Spec):
     source: Name
     path: _Path = Field(description="A file or a directory on the source. It may hold #{name}.")
-    folder: _Path
+    folder: FolderPath
     on_change: Literal["keep", "overwrite"] = "keep"
     concurrency: int = Field(1, ge=1, le=MAX_CONCURRENCY)
     name_filter: Annotated[str, Field(max_length=2000), BeforeValidator(_as_text)] = Field(

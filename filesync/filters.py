@@ -1,6 +1,7 @@
 """Which files a sync takes, by name and by the time of their last change."""
 
 import re
+import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,7 +14,8 @@ from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from nodes.scripting.values import filled
 
-MATCH_SECONDS = 0.5
+# The processor time that matching may take in all, and what each name adds to that.
+MATCH_SECONDS, _SECONDS_A_NAME = 1.0, 0.002
 _MAX_UNROLLED = 100_000
 # An escape, a class, a count, or any other character.
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{[^{}]*+\}|.", re.DOTALL)
@@ -46,6 +48,7 @@ class NameFilter:
 
     def __init__(self, text: str, params: Mapping[str, str]) -> None:
         literals = {name: re.escape(value) for name, value in params.items()}
+        self._seconds_left = MATCH_SECONDS
         with inside("name_filter"):
             self._patterns = [
                 (one, _compiled(one, filled(one, literals)), _is_anchored(one))
@@ -53,10 +56,12 @@ class NameFilter:
             ]
 
     def takes(self, name: str) -> bool:
+        self._seconds_left = min(self._seconds_left + _SECONDS_A_NAME, MATCH_SECONDS)
         for text, pattern, anchored in self._patterns:
+            match = pattern.search if anchored else pattern.fullmatch
+            started = time.thread_time()
             try:
-                match = pattern.search if anchored else pattern.fullmatch
-                if match(name, timeout=MATCH_SECONDS):
+                if match(name, timeout=max(self._seconds_left, _SECONDS_A_NAME)):
                     return True
             except TimeoutError:
                 message = Message(
@@ -66,6 +71,8 @@ class NameFilter:
                     name=name,
                 )
                 raise Refused(message, at="name_filter") from None
+            finally:
+                self._seconds_left -= time.thread_time() - started
         return not self._patterns
 
 
@@ -149,8 +156,8 @@ def moment(
     value = filled(text, params).strip()
     with suppress(ValueError, OverflowError):
         if name in times or _TIME.fullmatch(value):
-            time = times[name] if name and name in times else datetime.fromisoformat(value)
-            return time.replace(tzinfo=time.tzinfo or zone).astimezone(UTC)
+            found = times[name] if name and name in times else datetime.fromisoformat(value)
+            return found.replace(tzinfo=found.tzinfo or zone).astimezone(UTC)
     raise Refused(
         Message(
             "“%(text)s” is not a time. Write it as 2026-03-01 01:30:00, or as #{name} for a "

@@ -4,6 +4,7 @@ from filesync.config import FileSyncConfig, remote_path
 from filesync.filters import NameFilter, Period, moment, parameter_in
 from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
+from headrace.files.folders import tree
 from headrace.sources import services as sources
 from jobs.context import NodeContext, NodeResult
 from jobs.node_types import NodeType, OutputParameter, Scope, Use, register
@@ -28,7 +29,10 @@ class FileSync(NodeType[FileSyncConfig]):
         remote_path(config, scope.params)
         NameFilter(config.name_filter, scope.params)
         _check_period(config, scope)
-        return [Use(sources.RESOURCE_KIND, source.name, place=("source",))]
+        return [
+            Use(sources.RESOURCE_KIND, source.name, place=("source",)),
+            Use(tree.RESOURCE_KIND, config.folder, writes=True, place=("folder",)),
+        ]
 
     def check(self, config: FileSyncConfig, scope: Scope) -> None:
         self.uses(config, scope)

@@ -24,6 +24,7 @@ space_api = [
     path("", include("scheduling.api")),
     path("", include("alerts.api.urls")),
     path("", include("monitoring.api")),
+    path("", include("filesync.api")),
     path("", include("audit.api")),
 ]
 api: list[URLPattern | URLResolver] = [
