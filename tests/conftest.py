@@ -28,6 +28,7 @@ pytest_plugins = [
     "tests.support.names",
     "tests.support.openid",
     "tests.support.sshd",
+    "tests.support.ftp",
     "tests.support.clickhouse",
 ]
 

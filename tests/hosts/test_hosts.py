@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from headrace.denylist.models import DenyRule
-from headrace.hosts import keys
+from headrace.transfer import ssh_keys as keys
 from tests.hosts.test_logins import problem
 from tests.support.grants import done, give
 from tests.support.scripts import job_of

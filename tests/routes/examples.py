@@ -26,7 +26,7 @@ INCREMENTAL = """
 """
 
 
-def furnish(actor, bench, apply_yaml, source, smtp):
+def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     """Fill the actor's space, and return what each <name> stands for."""
     api, space, partner = bench.api, actor.space, new_owner()
     colleague = members.grant(space, new_user("colleague"), Role.DEVELOPER)
@@ -64,6 +64,7 @@ def furnish(actor, bench, apply_yaml, source, smtp):
     node = space.jobs.get(name="sales").graph.nodes[0].key
     return {
         "space": space.key,
+        "file_server": done(api.post("sources/", {"name": "drop", "url": ftp.url})).json()["id"],
         "host": done(api.post("hosts/", {"name": "etl", **unreachable_login()})).json()["id"],
         "host_login": json.dumps(unreachable_login())[1:-1],
         "file": done(api.post("resource-files/", {"name": "a.sh", "text": "date"})).json()["id"],

@@ -80,6 +80,7 @@ class Sshd:
             *(f"HostKey {folder}/host_{kind}" for kind in _MAKERS),
             f"AuthorizedKeysFile {folder}/authorized",
             f"SetEnv TMPDIR={folder}/tmp",
+            "Subsystem sftp internal-sftp",
             *["StrictModes no", "PidFile none", "PerSourcePenalties no", "DisableForwarding yes"],
         ]
         files = {

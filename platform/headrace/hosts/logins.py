@@ -5,10 +5,11 @@ from contextlib import suppress
 from headrace.core.errors import HeadraceError, Problem, Refused
 from headrace.core.messages import Message
 from headrace.denylist.models import deny_list
-from headrace.hosts import keys, ssh
+from headrace.hosts import ssh
 from headrace.hosts.models import SECRETS, Host
 from headrace.hosts.specs import HostLogin
 from headrace.spaces.secrets import encrypt
+from headrace.transfer import ssh_keys
 
 
 def set_login(host: Host, spec: HostLogin) -> None:
@@ -41,7 +42,7 @@ def _secrets_in(spec: HostLogin) -> dict[str, str]:
     if spec.password and spec.private_key:
         raise Refused(Message("Give either a password or a private key, not both."), at="password")
     if spec.private_key:
-        keys.private_key(spec.private_key, spec.passphrase or "")
+        ssh_keys.private_key(spec.private_key, spec.passphrase or "")
     elif spec.passphrase:
         raise Refused(Message("Give the private key with its passphrase."), at="private_key")
     return {name: secret for name in SECRETS if (secret := getattr(spec, name))}

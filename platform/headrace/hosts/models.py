@@ -2,10 +2,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from headrace.hosts.keys import public_key
 from headrace.sources.addresses import endpoint
 from headrace.spaces.models import Space
 from headrace.spaces.secrets import decrypt
+from headrace.transfer.ssh_keys import public_key
 
 SECRETS = ("password", "private_key", "passphrase")
 

@@ -2,16 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import Field
 
 from headrace.core.specs import Description, Name, Spec
-from headrace.hosts.keys import clean_host_key
 from headrace.sources.specs import Host as Server
-from headrace.sources.specs import Password
+from headrace.sources.specs import HostKey, KeyText, Password
 
 Port = Annotated[int, Field(ge=1, le=65535)]
-KeyText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
-HostKey = Annotated[KeyText, AfterValidator(clean_host_key)]
 
 
 class HostLogin(Spec):

@@ -11,7 +11,8 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid
-from headrace.transfer.connectors import Address, Connector, connector_classes
+from headrace.sources.kinds import connector_class, server_classes
+from headrace.transfer.connectors import Address, Server
 
 _START = re.compile(r"(?:jdbc:)?(?P<scheme>[a-z][a-z0-9]*)://", re.IGNORECASE)
 _HOST_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.?")
@@ -39,7 +40,11 @@ def write_url(address: Address) -> str:
     """The URL without a password."""
     server = endpoint(quote(address.host, safe=":"), address.port)
     login = f"{_escaped(address.user)}@" if address.user else ""
-    url = f"{address.kind}://{login}{server}/{_escaped(address.database)}"
+    path = f"/{_escaped(address.database)}"
+    if connector_class(address.kind).holds_files:
+        path = "/".join(map(_escaped, address.database.split("/")))
+        path = "/." if path == "/" else path  # a bare slash is where the login begins
+    url = f"{address.kind}://{login}{server}{path}"
     query = urlencode(sorted(address.options.items()), safe="/", quote_via=quote)
     return f"{url}?{query}" if query else url
 
@@ -85,7 +90,7 @@ def read_url(url: str) -> dict[str, Any]:
     return fields
 
 
-def unknown_option(connector: type[Connector], name: str) -> Message:
+def unknown_option(connector: type[Server], name: str) -> Message:
     return Message(
         "%(kind)s sources have no option %(name)s. Their options are: %(options)s.",
         kind=connector.label,
@@ -94,8 +99,8 @@ def unknown_option(connector: type[Connector], name: str) -> Message:
     )
 
 
-def _connector_of(scheme: str) -> type[Connector]:
-    by_scheme = {one: connector for connector in connector_classes() for one in connector.schemes}
+def _connector_of(scheme: str) -> type[Server]:
+    by_scheme = {one: connector for connector in server_classes() for one in connector.schemes}
     if scheme not in by_scheme:
         raise Refused(
             Message(

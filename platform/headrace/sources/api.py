@@ -13,13 +13,15 @@ from rest_framework.routers import SimpleRouter
 
 from headrace.core.specs import Spec
 from headrace.sources import serializers, services
+from headrace.sources.directories import directory_of
+from headrace.sources.kinds import server_classes
 from headrace.sources.models import Source
 from headrace.sources.specs import ConnectionSpec, SampleSpec, SourceChanges, SourceSpec
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.filters import NameFilter
 from headrace.transfer.apis.reader import ApiReader
-from headrace.transfer.connectors import Connector, connector_classes
+from headrace.transfer.connectors import Connector
 
 PREVIEW_ROWS = 100
 _TABLE = OpenApiParameter("table", str, required=True)
@@ -31,6 +33,11 @@ class TableQuery(Spec):
 
 class PreviewQuery(TableQuery):
     limit: int = Field(PREVIEW_ROWS, ge=1, le=1000)
+
+
+class DirectoryQuery(Spec):
+    path: str = ""
+    q: str = Field("", max_length=255)
 
 
 class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
@@ -67,7 +74,7 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
     @action(detail=False, pagination_class=None, filter_backends=[])
     def kinds(self, request: Request, **_: Any) -> Response:
         """The kinds of source that this installation can read."""
-        return Response(serializers.SourceKindSerializer(connector_classes(), many=True).data)
+        return Response(serializers.SourceKindSerializer(server_classes(), many=True).data)
 
     @extend_schema(
         operation_id="sources_test_unsaved",
@@ -77,14 +84,14 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
     @action(["POST"], detail=False, url_path="test")
     def test_unsaved(self, request: Request, **_: Any) -> Response:
         """Log in to a server without saving anything."""
-        return Response({"version": services.try_connection(self.actor, self.body(ConnectionSpec))})
+        return Response(services.try_connection(self.actor, self.body(ConnectionSpec)))
 
     @extend_schema(request=ConnectionSpec, responses=serializers.ServerSerializer)
     @action(["POST"], detail=True)
     def test(self, request: Request, **_: Any) -> Response:
         """Log in to the source. Fields in the body are tried in place of the saved ones."""
-        version = services.try_connection(self.actor, self.body(ConnectionSpec), self.get_object())
-        return Response({"version": version})
+        found = services.try_connection(self.actor, self.body(ConnectionSpec), self.get_object())
+        return Response(found)
 
     @extend_schema(request=SampleSpec, responses=serializers.SampleSerializer)
     @action(["POST"], detail=False)
@@ -117,6 +124,17 @@ class SourceViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
         query = self.query(PreviewQuery)
         grid = self._connector().preview(query.table, query.limit, self.actor.space.time_zone)
         return Response(grid)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("path", str), OpenApiParameter("q", str)],
+        responses=serializers.RemoteDirectorySerializer,
+    )
+    @action(detail=True)
+    def directory(self, request: Request, **_: Any) -> Response:
+        """A file server's directory: the first 1,000 entries that have `q` in their name."""
+        query = self.query(DirectoryQuery)
+        found = directory_of(self.actor, self.get_object(), query.path, query.q)
+        return Response(serializers.RemoteDirectorySerializer(found).data)
 
     @extend_schema(responses=FoundSerializer(many=True))
     @action(detail=True, pagination_class=None, filter_backends=[])

@@ -6,17 +6,21 @@ from dataclasses import replace
 
 from headrace.core.errors import HeadraceError, Problem, Refused
 from headrace.core.messages import Message
-from headrace.core.specs import parse
+from headrace.core.specs import Invalid, parse
 from headrace.sources.addresses import read_url, unknown_option
 from headrace.sources.apis import set_api
+from headrace.sources.file_servers import set_keys, trust_of
 from headrace.sources.kinds import connector_class
 from headrace.sources.models import Source
 from headrace.sources.specs import ConnectionSpec
 from headrace.spaces.secrets import encrypt
 from headrace.transfer.apis.specs import KIND as API_KIND
 from headrace.transfer.apis.specs import Api, is_api_url
+from headrace.transfer.remotes.entries import clean_path, joined
+from headrace.transfer.remotes.ftp import IMPLICIT_PORT
 
 _ADDRESS_FIELDS = {"kind", "host", "port", "database", "user", "options"}
+_LONGEST_START = 255
 _MISSING_FROM_URL = {
     "host": Message("The URL names no host."),
     "database": Message("The URL names no database. Add it after the host: /database."),
@@ -30,6 +34,7 @@ def set_connection(source: Source, spec: ConnectionSpec) -> None:
         _set_api(source, spec)
         return
     login, database = _login(source), source.database
+    trust, server = trust_of(source), (source.host, source.port)
     if spec.url is None:
         _set_address(source, spec)
         password = spec.password
@@ -41,8 +46,16 @@ def set_connection(source: Source, spec: ConnectionSpec) -> None:
         place = "host" if spec.url is None else "url"
         source.deny_list().check(*source.public_address.target, at=place)
 
+    had_secret = source.has_password or source.has_private_key
+    password = set_keys(source, spec, password, moved=(source.host, source.port) != server)
     if password is not None:
         _set_password(source, password)
+    elif had_secret and source.holds_files and (_login(source), trust_of(source)) != (login, trust):
+        message = Message(
+            "The server, its key or the user has changed, and a stored secret is only used where "
+            "it was meant to be. Give it again."
+        )
+        raise Refused(message, at="private_key" if source.has_private_key else "password")
     elif source.has_password and _login(source) != login:
         raise Refused(
             Message(
@@ -55,6 +68,7 @@ def set_connection(source: Source, spec: ConnectionSpec) -> None:
 
 def _set_api(source: Source, spec: ConnectionSpec) -> None:
     api, of_database = spec.api, spec.model_dump(include=_ADDRESS_FIELDS, exclude_none=True)
+    of_database |= spec.model_dump(include={"host_key", "private_key"}, exclude_none=True)
     if of_database.get("kind") == API_KIND:
         del of_database["kind"]
     if (
@@ -113,7 +127,19 @@ def _blaming_the_url() -> Iterator[None]:
         raise
 
 
+def _start_directory(text: str) -> str:
+    try:
+        path = text and joined("/", clean_path(text))
+    except Invalid as invalid:
+        raise Refused(invalid.message, at="database") from None
+    if len(path) > _LONGEST_START:
+        message = Message("A path has at most %(limit)s characters.", limit=_LONGEST_START)
+        raise Refused(message, at="database")
+    return path
+
+
 def _set_address(source: Source, spec: ConnectionSpec) -> None:
+    held_files = source.holds_files
     for name, value in spec.model_dump(
         include={"kind", "host", "database", "user"}, exclude_none=True
     ).items():
@@ -122,8 +148,15 @@ def _set_address(source: Source, spec: ConnectionSpec) -> None:
         source.settings = {**source.settings, "options": spec.options}
 
     connector = connector_class(source.kind)
+    if source.pk and connector.holds_files != held_files:
+        message = Message("A source is either a database or a file server, and stays what it is.")
+        raise Refused(message, at="kind")
+    if connector.holds_files:
+        source.database = _start_directory(source.database)
     if "port" in spec.model_fields_set or not source.port:
         source.port = spec.port or connector.default_port
+        if not spec.port and source.options.get("tls") == "implicit":
+            source.port = IMPLICIT_PORT
     problems = [
         Problem(Message("This is required."), (name,))
         for name in ("host", *connector.needs)

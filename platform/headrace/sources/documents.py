@@ -12,7 +12,7 @@ from headrace.core.specs import Description, Invalid, Name, Spec, parse
 from headrace.sources.addresses import write_url
 from headrace.sources.models import USUAL_CAP, Source
 from headrace.sources.services import create_source, source_where, update_source, visible_sources
-from headrace.sources.specs import LIMITS, Cap, Rate, SourceSpec, Url, Word
+from headrace.sources.specs import LIMITS, Cap, HostKey, Rate, SourceSpec, Url, Word
 from headrace.spaces.access import Actor
 from headrace.transfer.apis.specs import Api, is_api_url
 
@@ -31,7 +31,9 @@ Variable = Annotated[Word, AfterValidator(_variable_name)]
 class SourceEntry(Spec):
     name: Name
     url: Url = Field(repr=False)
+    host_key: HostKey | None = None
     password_env: Variable | None = None
+    private_key_env: Variable | None = None
     description: Description = ""
     max_connections: Cap = USUAL_CAP
     max_rows_per_second: Rate | None = None
@@ -50,10 +52,16 @@ def apply_source(actor: Actor, data: Any, environment: Mapping[str, str]) -> str
         connection: dict[str, Any] = {"api": entry.model_dump(include=set(Api.model_fields))}
     else:
         entry = parse(SourceEntry, data)
-        connection = entry.model_dump(include={"url", *LIMITS})
+        connection = entry.model_dump(include={"url", "host_key", *LIMITS})
     stored = source_where(actor, name=entry.name)
     password = environment.get(entry.password_env) if entry.password_env else None
     unsent = entry.password_env is not None and password is None
+    key_env = entry.private_key_env if isinstance(entry, SourceEntry) else None
+    if key_env:
+        connection["private_key"] = key = environment.get(key_env) or None
+        # A key and its passphrase are replaced together.
+        if not key and (password is not None or not (stored and stored.has_private_key)):
+            raise Refused(_no_key(key_env), at="private_key_env")
     try:
         spec = parse(
             SourceSpec,
@@ -66,7 +74,8 @@ def apply_source(actor: Actor, data: Any, environment: Mapping[str, str]) -> str
     if unsent and not source.has_password:
         raise Refused(_not_set(entry), at="password_env")
     source.password_env = entry.password_env or ""
-    source.save(update_fields=["password_env"])
+    source.private_key_env = key_env or ""
+    source.save(update_fields=["password_env", "private_key_env"])
     return source.name
 
 
@@ -75,14 +84,17 @@ def export_sources(actor: Actor) -> list[dict[str, Any]]:
 
 
 def encrypted_passwords(actor: Actor) -> dict[str, str]:
-    return dict(visible_sources(actor).values_list("name", "encrypted_password"))
+    return {
+        source.name: source.encrypted_password + source.encrypted_private_key
+        for source in visible_sources(actor)
+    }
 
 
 def _entry_of(source: Source) -> dict[str, Any]:
     if source.is_api:
         connection = source.api.model_dump(exclude_defaults=True)
     else:
-        connection = {"url": write_url(source.public_address)}
+        connection = {"url": write_url(source.public_address), "host_key": source.host_key}
         if source.max_connections != USUAL_CAP:
             connection["max_connections"] = source.max_connections
         if source.max_rows_per_second:
@@ -91,6 +103,7 @@ def _entry_of(source: Source) -> dict[str, Any]:
         "name": source.name,
         **connection,
         "password_env": source.password_env,
+        "private_key_env": source.private_key_env,
         "description": source.description,
     }
     return {key: value for key, value in entry.items() if value != ""}
@@ -100,6 +113,8 @@ def _in_entry(problem: Problem, entry: SourceEntry | ApiEntry, unsent: bool) -> 
     """An entry has no `password` or `api` key to blame."""
     if problem.place[:1] == ("api",):
         return replace(problem, place=problem.place[1:])
+    if problem.place == ("private_key",):
+        return replace(problem, place=("private_key_env",))
     if problem.place != ("password",):
         return problem
     message = _not_set(entry) if unsent else problem.message
@@ -107,6 +122,14 @@ def _in_entry(problem: Problem, entry: SourceEntry | ApiEntry, unsent: bool) -> 
         problem,
         message=message,
         place=("password_env" if entry.password_env or isinstance(entry, ApiEntry) else "url",),
+    )
+
+
+def _no_key(variable: str) -> Message:
+    return Message(
+        "The environment variable %(variable)s is not set, and no secret is stored for this "
+        "server. Set it where the document is applied.",
+        variable=variable,
     )
 
 

@@ -17,6 +17,8 @@ from headrace.spaces.secrets import decrypt
 from headrace.transfer.apis import specs as apis
 from headrace.transfer.apis.reader import ApiReader
 from headrace.transfer.connectors import Address, Connector, connector_for
+from headrace.transfer.remotes import Remote, Sftp, remote_classes
+from headrace.transfer.ssh_keys import public_key
 
 USUAL_CAP = 20
 
@@ -34,6 +36,12 @@ class Source(models.Model):
     user = models.CharField(_("user"), max_length=255, blank=True)
     encrypted_password = models.TextField(blank=True, editable=False)
     password_env = models.CharField(_("password variable"), max_length=255, blank=True)
+    # These three are SFTP's. With a private key, the password is its passphrase.
+    host_key = models.TextField(_("host key"), blank=True, default="", db_default="")
+    encrypted_private_key = models.TextField(blank=True, editable=False, default="", db_default="")
+    private_key_env = models.CharField(
+        max_length=255, blank=True, editable=False, default="", db_default=""
+    )
     # What only some kinds have. A database keeps its URL's options under "options", and an
     # API all its settings under "api".
     settings = models.JSONField(_("settings"), default=dict, blank=True)
@@ -69,6 +77,18 @@ class Source(models.Model):
     @property
     def has_password(self) -> bool:
         return bool(self.encrypted_password)
+
+    @property
+    def has_private_key(self) -> bool:
+        return bool(self.encrypted_private_key)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.host_key and public_key(self.host_key).fingerprint
+
+    @property
+    def holds_files(self) -> bool:
+        return any(self.kind == one.kind for one in remote_classes())
 
     @property
     def is_api(self) -> bool:
@@ -111,6 +131,9 @@ class Source(models.Model):
     def deny_list(self) -> DenyList:
         return deny_list(without=builtin.DATABASES if self.may_reach_stores else ())
 
+    def guarded(self, address: Address) -> Address:
+        return replace(address, deny_list=self.deny_list())
+
     def reader(self) -> ApiReader:
         return ApiReader(self.name, self.api, self.address().password, self.deny_list())
 
@@ -121,6 +144,18 @@ class Source(models.Model):
         if self.is_api:
             message = Message("%(name)s is an API. Read it with an API import.", name=self.name)
             raise Refused(message, at="source")
+        if self.holds_files:
+            message = Message(
+                "%(name)s is a file server. Fetch its files with a file sync.", name=self.name
+            )
+            raise Refused(message, at="source")
+
+    def require_file_server(self) -> None:
+        if not self.holds_files:
+            message = Message(
+                "%(name)s is not a file server. Choose an FTP, FTPS or SFTP source.", name=self.name
+            )
+            raise Refused(message, at="source")
 
     def require_importable(self) -> None:
         self.require_database()
@@ -130,4 +165,12 @@ class Source(models.Model):
 
     def connector(self) -> Connector:
         self.require_database()
-        return connector_for(replace(self.address(), deny_list=self.deny_list()))
+        return connector_for(self.guarded(self.address()))
+
+    def remote(self) -> Remote:
+        self.require_file_server()
+        address = self.guarded(self.address())
+        if self.kind == Sftp.kind:
+            key = decrypt(self.encrypted_private_key) if self.has_private_key else ""
+            return Sftp(address, self.host_key, key)
+        return next(one for one in remote_classes() if one.kind == self.kind)(address)

@@ -11,3 +11,4 @@ registry.sections.append(
 permissions.register(KIND)
 registry.searchers.append(search_sources)
 secrets.register(Source, "encrypted_password")
+secrets.register(Source, "encrypted_private_key")

@@ -6,12 +6,14 @@ from rest_framework import serializers
 
 from headrace.sources.kinds import icon_of
 from headrace.sources.models import Source
-from headrace.transfer.connectors import Connector
+from headrace.transfer.connectors import Server
 
 
 class SourceSerializer(serializers.ModelSerializer[Source]):
     options = serializers.DictField(child=serializers.CharField())
     has_password = serializers.BooleanField()
+    has_private_key = serializers.BooleanField()
+    holds_files = serializers.BooleanField(help_text="Whether it is a file server.")
     importable = serializers.BooleanField(help_text="Whether a table import can read it.")
     exportable = serializers.BooleanField(help_text="Whether a table export can write to it.")
     api = serializers.SerializerMethodField(help_text="The settings of an API; otherwise null.")
@@ -30,6 +32,9 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
             "options",
             "description",
             "has_password",
+            "has_private_key",
+            "host_key",
+            "holds_files",
             "importable",
             "exportable",
             "api",
@@ -62,20 +67,38 @@ class SourceKindSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="Which of database and user must be given."
     )
     has_database = serializers.BooleanField()
+    holds_files = serializers.BooleanField()
     options = serializers.DictField(
         child=serializers.ListField(child=serializers.CharField()),
         help_text="The values that each option takes. None listed means any text.",
     )
 
-    def get_custom_types(self, connector: type[Connector]) -> list[str]:
+    def get_custom_types(self, connector: type[Server]) -> list[str]:
         return list(connector.custom_types)
 
-    def get_icon(self, connector: type[Connector]) -> str:
+    def get_icon(self, connector: type[Server]) -> str:
         return icon_of(connector.kind)
 
 
 class ServerSerializer(serializers.Serializer[Any]):
     version = serializers.CharField()
+    host_key = serializers.CharField(required=False, help_text="Of an SFTP server.")
+    fingerprint = serializers.CharField(required=False, help_text="Of the host key.")
+
+
+class RemoteEntrySerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    path = serializers.CharField()
+    is_directory = serializers.BooleanField()
+    size = serializers.IntegerField(allow_null=True)
+    modified = serializers.DateTimeField(allow_null=True)
+    problem = serializers.CharField(help_text="Why it cannot be fetched; otherwise empty.")
+
+
+class RemoteDirectorySerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    entries = RemoteEntrySerializer(many=True)
+    truncated = serializers.BooleanField()
 
 
 class SourceTableSerializer(serializers.Serializer[Any]):

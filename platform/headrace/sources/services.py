@@ -58,6 +58,8 @@ def search_sources(actor: Actor, words: str, limit: int) -> list[registry.Link]:
 
 def find_api(actor: Actor, name: str) -> Source:
     source = find_source(actor, name)
+    if source.holds_files:
+        raise Refused(Message("%(name)s is a file server. Choose an API source.", name=name))
     if not source.is_api:
         raise Refused(Message("%(name)s is a database. Choose an API source.", name=name))
     return source
@@ -109,21 +111,35 @@ def may_browse(actor: Actor) -> bool:
     return actor.can(Action.OPERATE)
 
 
-def browse(actor: Actor, source: Source) -> Connector | ApiReader:
-    """The way to look into a source on a user's behalf."""
+def require_browsing(actor: Actor) -> None:
     if not may_browse(actor):
         raise Forbidden(Message("Viewers cannot look inside a source."))
+
+
+def browse(actor: Actor, source: Source) -> Connector | ApiReader:
+    """The way to look into a source on a user's behalf."""
+    require_browsing(actor)
     return source.browser()
 
 
-def try_connection(actor: Actor, spec: ConnectionSpec, source: Source | None = None) -> str:
-    """Log in as `source` would with `spec` applied, saving nothing. Gives the server's version."""
+def try_connection(
+    actor: Actor, spec: ConnectionSpec, source: Source | None = None
+) -> dict[str, str]:
+    """Log in as `source` would with `spec` applied, saving nothing."""
     if source and not spec.model_fields_set:
-        return browse(actor, source).test()
+        require_browsing(actor)
+        return _tested(source)
     actor.require(Action.DEVELOP)
     unsaved = copy.copy(source) if source else Source(space=actor.space)
     set_connection(unsaved, spec)
-    return unsaved.browser().test()
+    return _tested(unsaved)
+
+
+def _tested(source: Source) -> dict[str, str]:
+    found = {"version": (source.remote() if source.holds_files else source.browser()).test()}
+    if source.host_key:
+        found |= {"host_key": source.host_key, "fingerprint": source.fingerprint}
+    return found
 
 
 def propose_fields(actor: Actor, spec: SampleSpec) -> dict[str, object]:
@@ -150,7 +166,8 @@ def _save(source: Source, changes: SourceChanges) -> Source:
     if changes.description is not None:
         source.description = changes.description
     for limit in sorted(changes.model_fields_set & LIMITS):
-        if source.is_api:
+        paces_files = source.holds_files and limit == "max_rows_per_second"
+        if source.is_api or (paces_files and changes.max_rows_per_second):
             raise Refused(Message("Only a database has this limit."), at=limit)
         setattr(source, limit, getattr(changes, limit))
     with unique(Message("There is already a source named %(name)s.", name=source.name)):

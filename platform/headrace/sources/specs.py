@@ -8,11 +8,14 @@ from headrace.core.specs import Description, Name, Spec
 from headrace.sources.addresses import clean_host
 from headrace.sources.models import USUAL_CAP
 from headrace.transfer.apis.specs import Api
+from headrace.transfer.ssh_keys import clean_host_key
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
 WordOrBlank = Annotated[str, StringConstraints(strip_whitespace=True, max_length=255)]
 Host = Annotated[Word, AfterValidator(clean_host)]
 Password = Annotated[str, StringConstraints(max_length=4000)]
+KeyText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
+HostKey = Annotated[KeyText, AfterValidator(clean_host_key)]
 Url = Annotated[str, StringConstraints(max_length=8000)]
 Cap = Annotated[int, Field(ge=1, le=1000)]
 Rate = Annotated[int, Field(ge=1, le=100_000_000)]
@@ -29,12 +32,24 @@ class ConnectionSpec(Spec):
     port: Annotated[int, Field(ge=1, le=65535)] | None = Field(
         None, description="Null is the usual port of the kind."
     )
-    database: WordOrBlank | None = None
+    database: WordOrBlank | None = Field(
+        None, description="For a file server, the start directory."
+    )
     user: WordOrBlank | None = None
     password: Password | None = Field(
         None, repr=False, description="Null keeps the stored password; empty text removes it."
     )
     options: Annotated[dict[Word, Word], Field(max_length=20)] | None = None
+    private_key: KeyText | None = Field(
+        None,
+        repr=False,
+        description="For SFTP. `password` is its passphrase. Both are replaced together.",
+    )
+    host_key: HostKey | None = Field(
+        None,
+        description="An SFTP server's public key. The one it presents is pinned if this is empty, "
+        "or is left out for a new address.",
+    )
     api: Api | None = Field(None, description="All settings of an API. Its secret is `password`.")
 
 

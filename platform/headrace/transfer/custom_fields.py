@@ -11,7 +11,7 @@ import pydantic
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.core.specs import Invalid
-from headrace.transfer.connectors import Connector
+from headrace.transfer.connectors import Server
 from headrace.transfer.connectors.mongodb.fields import ID_TIME
 from headrace.transfer.shapes import Field, TableShape
 
@@ -47,9 +47,7 @@ def _from_query(given: object) -> object:
 QueriedCustomFields = Annotated[CustomFields, pydantic.BeforeValidator(_from_query)]
 
 
-def customised(
-    connector: type[Connector], shape: TableShape, given: Mapping[str, str]
-) -> TableShape:
+def customised(connector: type[Server], shape: TableShape, given: Mapping[str, str]) -> TableShape:
     types = connector.custom_types
     if given and not types:
         message = Message("%(kind)s sources have no custom fields.", kind=connector.label)

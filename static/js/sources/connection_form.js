@@ -2,8 +2,17 @@
 
 import { element, icon } from "../ui/dom.js";
 import { field, readForm } from "../ui/forms.js";
+import { keyFields } from "./key_fields.js";
 
-const OPTION_LABELS = { sslmode: gettext("TLS mode"), sslrootcert: gettext("CA certificate file") };
+const OPTION_LABELS = {
+  sslmode: gettext("TLS mode"),
+  sslrootcert: gettext("CA certificate file"),
+  encoding: gettext("Encoding of names"),
+  pipelining: gettext("Pipelining of commands"),
+  tls: gettext("Start of TLS"),
+  fingerprint: gettext("Certificate fingerprint (SHA-256)"),
+};
+const FTPS_PORTS = { explicit: 21, implicit: 990 };
 
 function kindChoice(kind, checked, onchange) {
   const radio = element("input", { type: "radio", class: "form-check-input", name: "kind", value: kind.kind, checked, onchange });
@@ -17,9 +26,10 @@ function optionField(name, choices, value = "") {
   return field({ label, type: "select", options, value: choices.includes(value) ? value : "", dataset: { option: name } });
 }
 
-function separateFields(kinds, source, onpaste) {
+function separateFields(kinds, source, { first, onpaste, kindChanged }) {
   const port = field({ label: gettext("Port"), name: "port", type: "number", value: source?.port, min: 1, max: 65535 });
-  const options = element("div", { class: "pair", "data-place": "options" });
+  const options = element("div", { class: "pair", "data-place": "options", onchange: followTls });
+  const host = field({ label: gettext("Host"), name: "host", value: source?.host, spellcheck: "false", onpaste });
   const login = {
     database: field({ label: gettext("Database"), name: "database", value: source?.database, spellcheck: "false" }),
     user: field({ label: gettext("User"), name: "user", value: source?.user, spellcheck: "false" }),
@@ -31,17 +41,29 @@ function separateFields(kinds, source, onpaste) {
     return Object.fromEntries(filled.map(({ dataset, value }) => [dataset.option, value]));
   }
 
+  function followTls({ target }) {
+    if (target.dataset.option !== "tls" || !Object.values(FTPS_PORTS).includes(port.control.valueAsNumber)) return;
+    port.control.value = FTPS_PORTS[target.value || "explicit"];
+  }
+
   function chooseKind(chosen, values) {
     if (["", String(kind?.default_port)].includes(port.control.value)) port.control.value = chosen.default_port;
     kind = chosen;
     for (const [name, { control }] of Object.entries(login)) control.placeholder = kind.needs.includes(name) ? "" : gettext("Optional");
+    login.database.querySelector("label").textContent = kind.holds_files ? gettext("Start directory") : gettext("Database");
+    if (kind.holds_files && !kind.needs.includes("user")) login.user.control.placeholder = "anonymous";
+    host.control.placeholder = kind.holds_files ? "files.example.com" : "db.example.com";
     login.database.hidden = login.database.control.disabled = !kind.has_database;
     options.replaceChildren(...Object.entries(kind.options).map(([name, choices]) => optionField(name, choices, values[name])));
   }
 
-  chooseKind(kinds.find((one) => one.kind === source?.kind) ?? kinds[0], source?.options ?? {});
-  const choices = kinds.map((one) => kindChoice(one, one === kind, () => chooseKind(one, readOptions())));
-  const host = field({ label: gettext("Host"), name: "host", value: source?.host, placeholder: "db.example.com", spellcheck: "false", onpaste });
+  chooseKind(kinds.find((one) => one.kind === (source?.kind ?? first)) ?? kinds[0], source?.options ?? {});
+  const choices = kinds.map((one) =>
+    kindChoice(one, one === kind, () => {
+      chooseKind(one, readOptions());
+      kindChanged();
+    }),
+  );
   const root = element(
     "fieldset",
     {},
@@ -49,7 +71,7 @@ function separateFields(kinds, source, onpaste) {
     element("div", { class: "pair server" }, host, port),
     element("div", { class: "pair" }, login.database, login.user),
   );
-  return { root, options, read: () => ({ database: "", ...readForm(root), options: readOptions() }) };
+  return { root, options, kind: () => kind, read: () => ({ database: "", ...readForm(root), options: readOptions() }) };
 }
 
 function passwordFields(source) {
@@ -60,7 +82,6 @@ function passwordFields(source) {
     type: "password",
     // Keeps the browser from filling in the password of Headrace itself.
     autocomplete: "new-password",
-    placeholder: stored ? gettext("Leave empty to keep the stored one") : null,
   });
   const forget = field({
     label: gettext("Log in without a password"),
@@ -70,26 +91,47 @@ function passwordFields(source) {
   return {
     root: element("div", {}, password, stored && forget),
     read: () => (forget.control.checked ? "" : password.control.value || null),
+    show({ sftp, passphrase }) {
+      password.querySelector("label").textContent = passphrase ? gettext("Passphrase") : gettext("Password");
+      const kept = stored && passphrase === source.has_private_key;
+      const otherwise = passphrase ? gettext("Only if the key is encrypted.") : "";
+      password.control.placeholder = kept ? gettext("Leave empty to keep the stored one") : otherwise;
+      forget.hidden = sftp;
+      if (sftp) forget.control.checked = password.control.disabled = false;
+    },
   };
 }
 
-/** `extras` belong among the form's rarely needed fields. */
-export function connectionForm(kinds, source) {
+/** `extras` belong among the form's rarely needed fields. `kindChanged(kind)` is called at once too. */
+export function connectionForm(kinds, source, { first, kindChanged }) {
   const url = field({
     label: gettext("URL"),
     name: "url",
-    placeholder: "mysql://reader@db.example.com:3306/shop",
+    oninput: showKind,
     hint: gettext("JDBC URLs work too. A password in the URL is taken out and stored encrypted."),
     spellcheck: "false",
   });
-  const fields = separateFields(kinds, source, (event) => {
+  const fields = separateFields(kinds, source, { first, onpaste, kindChanged: showKind });
+  const keys = keyFields(source, showKind);
+
+  function onpaste(event) {
     const pasted = event.clipboardData.getData("text").trim();
     if (!pasted.includes("://")) return;
     event.preventDefault();
-    useUrl(true);
     url.control.value = pasted;
+    useUrl(true);
     url.control.focus();
-  });
+  }
+
+  function showKind() {
+    const scheme = url.control.value.trim().toLowerCase().split("://")[0];
+    const kind = (!url.hidden && kinds.find((one) => one.kind === scheme)) || fields.kind();
+    url.control.placeholder = kind.holds_files ? `${kind.kind}://feed@files.example.com/outgoing` : "mysql://reader@db.example.com:3306/shop";
+    keys.show(kind.kind === "sftp");
+    password.show({ sftp: kind.kind === "sftp", passphrase: keys.usesKey() });
+    kindChanged(kind);
+  }
+
   const password = passwordFields(source);
   const tabs = [gettext("Separate fields"), gettext("One URL")].map((label, index) =>
     element("button", { type: "button", role: "tab", onclick: () => useUrl(index === 1) }, label),
@@ -100,12 +142,13 @@ export function connectionForm(kinds, source) {
     fields.root.hidden = fields.options.hidden = wanted;
     tabs[0].ariaSelected = String(!wanted);
     tabs[1].ariaSelected = String(wanted);
+    showKind();
   }
 
   useUrl(false);
   return {
-    root: element("div", {}, element("div", { class: "tabs", role: "tablist" }, tabs), fields.root, url, password.root),
+    root: element("div", {}, element("div", { class: "tabs", role: "tablist" }, tabs), fields.root, url, keys.root, password.root, keys.pin),
     extras: fields.options,
-    read: () => ({ ...(url.hidden ? fields.read() : { url: url.control.value }), password: password.read() }),
+    read: () => ({ ...(url.hidden ? fields.read() : { url: url.control.value }), password: password.read(), ...keys.read() }),
   };
 }

@@ -5,6 +5,7 @@ import { renderGrid } from "../ui/grid.js";
 import { pageData } from "../ui/page.js";
 import { toastAfterLoad } from "../ui/toasts.js";
 import { testConnection } from "./connection_test.js";
+import { directoryBrowser } from "./directory_browser.js";
 import { Loader } from "./loading.js";
 import { editSource } from "./source_dialog.js";
 import { browseTables } from "./table_browser.js";
@@ -30,3 +31,4 @@ document.getElementById("preview-api")?.addEventListener("click", () => {
 
 const tables = document.getElementById("source-tables");
 if (tables) browseTables(tables, source);
+document.getElementById("source-files")?.append(directoryBrowser(source).element);

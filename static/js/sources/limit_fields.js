@@ -24,5 +24,6 @@ export function limitFields(source) {
     hint: gettext("Rows a second, for all jobs together."),
   });
   const root = element("div", { class: "pair" }, cap, rate);
-  return { root, unusual: cap.control.valueAsNumber !== USUAL_CAP || rate.control.value !== "", read: () => readForm(root) };
+  const showFor = (kind) => (rate.hidden = rate.control.disabled = kind.holds_files);
+  return { root, showFor, unusual: cap.control.valueAsNumber !== USUAL_CAP || rate.control.value !== "", read: () => readForm(root) };
 }

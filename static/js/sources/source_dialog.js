@@ -9,8 +9,9 @@ import { connectionForm } from "./connection_form.js";
 import { testConnection } from "./connection_test.js";
 import { limitFields } from "./limit_fields.js";
 
-export function createSource() {
-  return sourceDialog(gettext("New source"), null, (fields) => api.post("sources/", fields));
+/** `kind` is the one that is chosen at first. */
+export function createSource({ kind } = {}) {
+  return sourceDialog(gettext("New source"), null, (fields) => api.post("sources/", fields), kind);
 }
 
 export function editSource(source) {
@@ -18,12 +19,17 @@ export function editSource(source) {
   return sourceDialog(gettext("Edit source"), source, (fields) => api.patch(`sources/${source.id}/`, fields));
 }
 
-async function sourceDialog(title, source, save) {
+async function sourceDialog(title, source, save, first) {
   const [kinds] = await Promise.all([api.get("sources/kinds/"), useStylesheet(new URL("../../css/sources.css", import.meta.url))]);
   const name = field({ label: gettext("Name"), name: "name", value: source?.name, maxlength: 100, hint: gettext("Jobs refer to the source by this name.") });
   const description = field({ label: gettext("Description"), name: "description", type: "textarea", rows: 2, value: source?.description, maxlength: 2000 });
-  const connection = connectionForm(kinds, source);
   const limits = limitFields(source);
+  const offered = kinds.filter((kind) => !source || kind.holds_files === source.holds_files);
+  const connection = connectionForm(offered, source, { first, kindChanged: limits.showFor });
+  // The key whose fingerprint was shown is the one to pin, whatever the server presents later.
+  let shownKey;
+  connection.root.addEventListener("input", () => (shownKey = undefined));
+  const readConnection = () => ({ ...connection.read(), ...(shownKey && { host_key: shownKey }) });
   const more = element(
     "details",
     { open: Boolean(source?.description || limits.unusual || Object.keys(source?.options ?? {}).length) },
@@ -38,8 +44,9 @@ async function sourceDialog(title, source, save) {
 
   async function test() {
     showProblems(body.closest("form"), []);
-    const problems = await testConnection(result, source, connection.read());
-    if (problems.length && problems.every(({ place }) => place)) {
+    const { problems, hostKey } = await testConnection(result, source, connection.read());
+    shownKey = hostKey;
+    if (problems.length && problems.every(({ place }) => place && !["source", "path"].includes(place))) {
       result.replaceChildren();
       showProblems(body, problems);
     }
@@ -51,6 +58,6 @@ async function sourceDialog(title, source, save) {
     title,
     body,
     extras: [button(gettext("Test connection"), { icon: "plug-connected", onclick: test })],
-    submit: () => save({ name: name.control.value, description: description.control.value, ...connection.read(), ...limits.read() }),
+    submit: () => save({ name: name.control.value, description: description.control.value, ...readConnection(), ...limits.read() }),
   });
 }

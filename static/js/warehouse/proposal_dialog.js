@@ -14,7 +14,7 @@ function pickerField(label, name, options) {
 /** Resolves to the definition that the server proposes, or to null. */
 export async function askForProposal() {
   const title = gettext("Like a source table");
-  const sources = await api.all("sources/");
+  const sources = (await api.all("sources/")).filter((one) => !one.holds_files);
   if (!sources.length) {
     const action = element("a", { class: "btn btn-primary", href: pageUrl("sources/?new=1") }, gettext("Add the first source"));
     return openDialog({ title, body: emptyState({ icon: "database", title: gettext("No sources yet"), action }) });

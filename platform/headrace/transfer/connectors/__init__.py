@@ -2,7 +2,7 @@
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.transfer.connectors.base import Address, Connector, Reading, Selection
+from headrace.transfer.connectors.base import Address, Connector, Reading, Selection, Server
 from headrace.transfer.connectors.clickhouse import ClickHouse
 from headrace.transfer.connectors.elasticsearch import Elasticsearch
 from headrace.transfer.connectors.mongodb import MongoDB
@@ -15,6 +15,7 @@ __all__ = [
     "Field",
     "Reading",
     "Selection",
+    "Server",
     "SourceTable",
     "TableShape",
     "connector_classes",

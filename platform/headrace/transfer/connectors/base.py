@@ -101,20 +101,19 @@ class Reading:
 Warn = Callable[[Message], None]
 
 
-class Connector(ABC):
-    """One source. It connects for each call, and every failure is a `HeadraceError`."""
+class Server(ABC):
+    """What a database and a file server have in common: a kind, and an address with options."""
 
     kind: ClassVar[str]
     label: ClassVar[str]
     schemes: ClassVar[tuple[str, ...]]
     default_port: ClassVar[int]
-    # How filters quote text and write comments: "postgres", "mysql" or "clickhouse".
-    dialect: ClassVar[str]
     # Each option's allowed values; none listed means any text.
     options: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     # Which of the address's "database" and "user" must be given.
     needs: ClassVar[tuple[str, ...]] = ("database", "user")
     has_database: ClassVar[bool] = True
+    holds_files: ClassVar[bool] = False
     importable: ClassVar[bool] = True
     # For a kind whose fields are sampled: the warehouse type for each type of a custom field.
     custom_types: ClassVar[Mapping[str, str]] = {}
@@ -139,6 +138,13 @@ class Connector(ABC):
     @abstractmethod
     def test(self) -> str:
         """Sign in, and return the server's name and version."""
+
+
+class Connector(Server):
+    """One database. It connects for each call, and every failure is a `HeadraceError`."""
+
+    # How filters quote text and write comments: "postgres", "mysql" or "clickhouse".
+    dialect: ClassVar[str]
 
     @abstractmethod
     def tables(self) -> list[SourceTable]:
