@@ -100,10 +100,10 @@ def in_full(entry):
 
 
 @pytest.fixture
-def names(actor, bench, apply_yaml, postgres_source, smtp, openid):
+def names(actor, bench, apply_yaml, postgres_source, smtp, openid, ftp_server):
     provider = openid.provider()
     signing_in = {"provider": provider.pk, "provider_key": provider.key, "issuer": provider.issuer}
-    return furnish(actor, bench, apply_yaml, postgres_source, smtp) | signing_in
+    return furnish(actor, bench, apply_yaml, postgres_source, smtp, ftp_server) | signing_in
 
 
 def test_every_route_and_method_has_an_expectation():

@@ -47,9 +47,9 @@ def root(stores):
 
 
 def test_every_admin_page_opens_and_shows_no_secret(
-    root, actor, bench, apply_yaml, postgres_source, smtp, new_channel
+    root, actor, bench, apply_yaml, postgres_source, smtp, new_channel, ftp_server
 ):
-    furnish(actor, bench, apply_yaml, postgres_source, smtp)
+    furnish(actor, bench, apply_yaml, postgres_source, smtp, ftp_server)
     channel = new_channel("webhook", url="http://127.0.0.1:1/hook-secret")
     hidden = [postgres_source.password, "hook-secret", actor.user.password]
     hidden += [actor.space.sources.get(name="shop").encrypted_password]
