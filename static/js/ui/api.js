@@ -35,17 +35,19 @@ async function refusal(response) {
   return new ApiError(status, detail, problems);
 }
 
+// Read each time, because signing in again in any tab replaces it.
+const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
+const unreachable = () => new ApiError(0, gettext("The server cannot be reached. Check that it is running, then try again."));
+
 async function exchange(method, url, body, { signal } = {}) {
-  // Read each time, because signing in again in any tab replaces it.
-  const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "";
   const isForm = body instanceof FormData;
-  const headers = { "X-CSRFToken": token, ...(!isForm && { "Content-Type": "application/json" }) };
+  const headers = { "X-CSRFToken": csrfToken(), ...(!isForm && { "Content-Type": "application/json" }) };
   let response;
   try {
     response = await fetch(url, { method, headers, body: isForm ? body : JSON.stringify(body), signal });
   } catch (error) {
     if (signal?.aborted) throw error;
-    throw new ApiError(0, gettext("The server cannot be reached. Check that it is running, then try again."));
+    throw unreachable();
   }
   if (!response.ok) throw await refusal(response);
   return response.text();
@@ -56,6 +58,25 @@ async function request(...args) {
   return text ? JSON.parse(text) : null;
 }
 
+/** Posts a file's bytes. Unlike fetch, XMLHttpRequest tells how many have gone. */
+async function upload(path, query, file, { signal, onProgress }) {
+  signal.throwIfAborted();
+  const transfer = new XMLHttpRequest();
+  transfer.open("POST", apiUrl(path, query));
+  transfer.setRequestHeader("X-CSRFToken", csrfToken());
+  transfer.setRequestHeader("Content-Type", "application/octet-stream");
+  transfer.upload.onprogress = ({ loaded }) => onProgress(loaded);
+  signal.addEventListener("abort", () => transfer.abort());
+  await new Promise((resolve) => {
+    transfer.onloadend = resolve;
+    transfer.send(file);
+  });
+  const { status, responseText } = transfer;
+  if (!status) throw signal.reason ?? unreachable();
+  if (status < 300) return JSON.parse(responseText);
+  throw await refusal(new Response(responseText, { status, headers: { "Content-Type": transfer.getResponseHeader("Content-Type") } }));
+}
+
 export const api = {
   get: (path, query, options) => request("GET", apiUrl(path, query), undefined, options),
   post: (path, body = {}, options) => request("POST", apiUrl(path), body, options),
@@ -63,6 +84,7 @@ export const api = {
   patch: (path, body) => request("PATCH", apiUrl(path), body),
   delete: (path, query) => request("DELETE", apiUrl(path, query)),
   text: (path) => exchange("GET", apiUrl(path)),
+  upload,
 
   /** Every item of a paged list. */
   async all(path, query) {

@@ -38,9 +38,9 @@ function searchOnServer(control, handle, search) {
 
 /**
  * Takes over a select that has a parent. Options are {value, label, detail}. Where there may be
- * thousands, `search(typed)` resolves to those that match.
+ * thousands, `search(typed)` resolves to those that match. `sortBy` names a key of the options.
  */
-export function picker(select, { options, search, value, placeholder, create = false, onChange } = {}) {
+export function picker(select, { options, search, value, placeholder, create = false, renderOption = render.option, sortBy, onChange } = {}) {
   const control = new TomSelect(select, {
     labelField: "label",
     searchField: ["label", "detail"],
@@ -49,7 +49,8 @@ export function picker(select, { options, search, value, placeholder, create = f
     create,
     createOnBlur: create,
     plugins: select.multiple || "clearable" in select.dataset ? { remove_button: { title: gettext("Remove") } } : {},
-    render,
+    render: { ...render, option: renderOption },
+    ...(sortBy && { sortField: sortBy }),
     ...(placeholder && { placeholder }),
     onChange,
     onItemAdd() {

@@ -66,7 +66,7 @@ class FolderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
     def get_queryset(self) -> QuerySet[Folder]:
         if getattr(self, "swagger_fake_view", False):
             return Folder.objects.none()
-        return tree.tree_of(self.actor)
+        return tree.with_branching(tree.tree_of(self.actor))
 
     def get_object(self) -> Folder:
         return tree.folder_or_404(self.actor, self.kwargs["pk"])

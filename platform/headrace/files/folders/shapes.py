@@ -47,10 +47,14 @@ class FolderSerializer(serializers.ModelSerializer[Folder]):
         help_text="False for one that only leads to a folder that may be read."
     )
     may_write = serializers.SerializerMethodField()
+    has_children = serializers.BooleanField(required=False, help_text="Given in lists.")
 
     class Meta:
         model = Folder
-        fields = ["id", "parent", "name", "path", "may_read", "may_write", "created_at"]
+        fields = [
+            *["id", "parent", "name", "path", "has_children"],
+            *["may_read", "may_write", "created_at"],
+        ]
 
     def get_may_read(self, folder: Folder) -> bool:
         return bool(self.context["readable"](folder.path))

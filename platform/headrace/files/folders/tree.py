@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat, Length, Substr
 from django.http import Http404
 
@@ -63,6 +63,11 @@ def tree_of(actor: Actor, *, writes: bool = False) -> QuerySet[Folder]:
     granted = permissions.granted(actor, RESOURCE_KIND, writes=writes)
     above = {one for path in granted for one in KIND.within(path)}
     return folders | actor.space.folders.filter(path__in=above)
+
+
+def with_branching(folders: QuerySet[Folder]) -> QuerySet[Folder]:
+    """Each with `has_children`, for a tree that fetches a branch when it is unfolded."""
+    return folders.annotate(has_children=Exists(Folder.objects.filter(parent=OuterRef("pk"))))
 
 
 def writable(actor: Actor) -> Callable[[str], bool]:
