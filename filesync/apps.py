@@ -10,3 +10,4 @@ class FileSyncApp(AppConfig):
 
     def ready(self) -> None:
         import_module("filesync.node")
+        import_module("filesync.jobs")

@@ -17,6 +17,7 @@ class FileSync(NodeType[FileSyncConfig]):
     icon = "folder-down"
     colour = "#e8590c"
     editor = "js/nodes/file_sync/editor.js"
+    result_view = "js/nodes/file_sync/results.js"
     config_class = FileSyncConfig
     resumable = True
 

@@ -22,6 +22,7 @@ space_api = [
     path("", include("nodes.table_export.api")),
     path("", include("nodes.jmeter_import.api")),
     path("", include("scheduling.api")),
+    path("", include("filesync.jobs_api")),
     path("", include("alerts.api.urls")),
     path("", include("monitoring.api")),
     path("", include("filesync.api")),
@@ -44,6 +45,7 @@ space_pages = [
     path("", include("jobs.urls")),
     path("", include("alerts.urls")),
     path("", include("scheduling.urls")),
+    path("", include("filesync.urls")),
     path("", include("monitoring.urls")),
     path("", include("audit.urls")),
 ]

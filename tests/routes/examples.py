@@ -14,6 +14,7 @@ from tests.support.grants import done, give, share
 from tests.support.spaces import new_owner, new_user
 from tests.support.sshd import unreachable_login
 
+SYNC = {"name": "sync", "type": "file_sync"}
 INCREMENTAL = """
     headrace: 1
     sources: [{name: mill, url: "%s"}]
@@ -95,5 +96,6 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
         "share": Share.objects.get(table__space=space).pk,
         "source": space.sources.get(name="shop").pk,
         "submitted_job": ready["id"],
+        "sync_job": done(api.post("jobs/", {"name": "fetch", "nodes": [SYNC]})).json()["id"],
         "table": space.tables.get(name="orders").pk,
     }

@@ -13,14 +13,19 @@ export function parameterButton(inputs, choose, attributes) {
   return button(gettext("Insert a parameter"), { icon: "hash", onclick: (event) => openMenu(event.currentTarget, items()), ...attributes });
 }
 
-/** `control`, an input, beside a button that inserts a parameter at its cursor. */
-export function withParameters(control, inputs) {
+/** A button that inserts a parameter at the cursor of `control`, an input. */
+export function parameterInserter(control, inputs) {
   function insert(reference) {
     control.setRangeText(reference, control.selectionStart, control.selectionEnd, "end");
     control.dispatchEvent(new Event("input", { bubbles: true }));
     control.focus();
   }
-  return element("div", { class: "input-group" }, control, parameterButton(inputs, insert, { iconOnly: true, disabled: control.disabled }));
+  return parameterButton(inputs, insert, { iconOnly: true, disabled: control.disabled });
+}
+
+/** `control` beside its parameterInserter. */
+export function withParameters(control, inputs) {
+  return element("div", { class: "input-group" }, control, parameterInserter(control, inputs));
 }
 
 /**

@@ -11,7 +11,7 @@ export async function chooseRemotePath(source, path = "") {
   const shown = element("span", { class: "mono text-break", role: "status" });
   const browser = directoryBrowser(source, {
     // What follows a job parameter is known only in a run.
-    path: path.replace(/[^/]*\$[{[].*/, ""),
+    path: path.replace(/[^/]*#\{.*/, ""),
     chosen: (one) => (shown.textContent = one),
     confirmed: () => shown.closest("form").requestSubmit(),
   });
