@@ -17,7 +17,7 @@ def add_jobs(apply_yaml, ftp_server):
     """Registers the server and a folder, and makes a file-sync job for each name."""
 
     def add(*names):
-        node = f"{{name: sync, type: file_sync, source: drop, path: '{ftp_server.path}', folder: inbox}}"
+        node = "{name: sync, type: file_sync, source: drop, path: ., folder: inbox}"
         jobs = ", ".join(f"{{name: {name}, nodes: [{node}]}}" for name in names)
         source = f"{{name: drop, url: '{ftp_server.url}'}}"
         apply_yaml(f"{{headrace: 1, sources: [{source}], folders: [inbox], jobs: [{jobs}]}}")
