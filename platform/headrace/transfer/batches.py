@@ -5,7 +5,7 @@ from typing import IO
 
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
-from headrace.transfer.rows import Chunk
+from headrace.transfer.rows import Chunk, Origin
 
 
 class Batch:
@@ -13,7 +13,7 @@ class Batch:
 
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool
-        self._sizes: list[tuple[int, int]] = []
+        self._sizes: list[tuple[int, int, Origin | None]] = []
 
     def filled(self, first: Chunk, pending: Iterator[Chunk], budget: int) -> Iterator[Chunk]:
         """`first`, then more until `budget` bytes are spent. Each is kept as it passes."""
@@ -30,7 +30,7 @@ class Batch:
 
     def __iter__(self) -> Iterator[Chunk]:
         self._spool.seek(0)
-        return (Chunk(self._spool.read(size), rows) for size, rows in self._sizes)
+        return (Chunk(self._spool.read(size), rows, origin) for size, rows, origin in self._sizes)
 
     def _keep(self, chunk: Chunk) -> None:
         try:
@@ -40,4 +40,4 @@ class Batch:
                 "The worker cannot write to its temporary folder: %(reason)s", reason=error.strerror
             )
             raise HeadraceError(message) from None
-        self._sizes.append((len(chunk.data), chunk.rows))
+        self._sizes.append((len(chunk.data), chunk.rows, chunk.origin))

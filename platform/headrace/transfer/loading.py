@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import Any
@@ -16,7 +17,7 @@ from headrace.core.messages import Message
 from headrace.transfer import rows as formats
 from headrace.transfer.batches import Batch
 from headrace.transfer.destinations import Destination, names
-from headrace.transfer.rows import Chunk
+from headrace.transfer.rows import Chunk, Origin
 from headrace.transfer.screening import Screen
 from headrace.transfer.shapes import Pair
 from headrace.transfer.types import ColumnType
@@ -140,9 +141,29 @@ class Load:
         for chunk in chunks:
             self.read += chunk.rows
             progress(self.read)
-            passed = chunk if self._binary else self.screen.passed(chunk, self._reject_raw)
+            if chunk.origin:
+                passed = self._from_file(chunk, chunk.origin)
+            else:
+                passed = chunk if self._binary else self.screen.passed(chunk, self._reject_raw)
             if passed.rows:
                 yield passed
+
+    def _from_file(self, chunk: Chunk, origin: Origin) -> Chunk:
+        def reject(line: int, row: bytes, column: str | None, reason: Message) -> None:
+            self._reject_raw(row, column, origin.located(line, reason))
+
+        self.read += len(origin.refused)
+        for bad in origin.refused:
+            reject(bad.line, bad.row, bad.column, bad.reason)
+        if b"\0" not in chunk.data:
+            return Chunk(chunk.data, chunk.rows, Origin(origin.file, origin.lines))
+        kept = {}
+        for line, row in zip(origin.lines, formats.text_rows(chunk.data), strict=True):
+            if b"\0" in row:
+                row = self.screen.passed(Chunk(row, 1), partial(reject, line)).data
+            if row:
+                kept[line] = row
+        return Chunk(b"".join(kept.values()), len(kept), Origin(origin.file, list(kept)))
 
     def _attempt(self, chunks: Iterable[Chunk]) -> psycopg.Error | None:
         """Write all of the chunks, or none and return the error that one of their rows caused."""
@@ -170,9 +191,15 @@ class Load:
         """Try ever smaller parts, in order. A row is bad only when it has failed by itself."""
         parts: list[Chunk] = []
         failure: psycopg.Error | None = error
+        origin, settled = chunk.origin, self.written + self.rejected
         while True:
             if failure and chunk.rows == 1:
-                self._reject_raw(chunk.data, *self._blame(failure))
+                column, reason = self._blame(failure)
+                if origin:
+                    # Every row before this one has been written or rejected by now.
+                    line = origin.lines[self.written + self.rejected - settled]
+                    reason = origin.located(line, reason)
+                self._reject_raw(chunk.data, column, reason)
             elif failure:
                 parts += reversed(self._parts(chunk, failure))
             if not parts:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from headrace.core.messages import Message
+
 CHUNK_BYTES = 512 * 1024
 NULL = b"\\N"
 # Goes before a value that has another type than its loose field. No escaped value begins so.
@@ -21,11 +23,39 @@ _LENGTH = struct.Struct("!i")
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """A row of a file that its reader has found bad. `row` is a line of text, as in a chunk."""
+
+    line: int
+    row: bytes
+    column: str | None
+    reason: Message
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a chunk is from, the line of each row, and the bad rows among them.
+
+    Its reader has fitted every value to its column, so that only NUL is left to screen for.
+    """
+
+    file: str
+    lines: Sequence[int]
+    refused: Sequence[Refusal] = ()
+
+    def located(self, line: int, reason: Message) -> Message:
+        return Message(
+            "%(file)s, line %(line)s: %(reason)s", file=self.file, line=line, reason=reason
+        )
+
+
+@dataclass(frozen=True)
 class Chunk:
     """Whole rows: lines of UTF-8 text, or binary tuples without the file's header and trailer."""
 
     data: bytes
     rows: int
+    origin: Origin | None = None
 
     @classmethod
     def of(cls, rows: Sequence[bytes]) -> "Chunk":

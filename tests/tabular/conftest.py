@@ -1,0 +1,1 @@
+from tests.transfer.conftest import _receiver, target  # noqa: F401
