@@ -140,6 +140,13 @@ def test_endless_lines_quotes_and_packing_are_refused(monkeypatch):
             read(content, TEXTS)
 
 
+def test_a_row_of_totals_is_pointed_out():
+    content = "a,b\nx,1\n合计,1\n"
+
+    assert "Line 3 looks like a row of totals" in str(described(content).notes[0])
+    assert described(content, footer_rows=1).notes == ()
+
+
 def test_a_header_can_be_named_or_absent():
     assert read("x,y\na,b\n1,2\n", TEXTS, header_row=2)[0] == [("1", "2")]
     assert read("1,2\n", {"column_2": "text"}, header_row=0)[0] == [("2",)]

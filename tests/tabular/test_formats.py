@@ -17,6 +17,7 @@ CELLS = [
     ("id", 1.0, "General", "1"),
     ("code", 123, "00000", "00123"),
     ("sum", 0.1 + 0.2, "0.00", "0.3"),
+    ("third", 1 / 3, "0.00", "0.3333333333333333"),
     ("day", date(2026, 3, 1), "yyyy-mm-dd", "2026-03-01"),
     ("at", datetime.combine(date(2026, 3, 1), time(9, 30)), "m/d/yy h:mm", "2026-03-01 09:30:00"),
     ("clock", time(9, 30), "h:mm", "09:30:00"),
@@ -108,6 +109,13 @@ def test_formulas_without_results_long_numbers_and_far_cells_are_rejected():
     assert "no saved result" in refused[2]
     assert "dropped the last digits" in refused[3]
     assert "16384 cells" in refused[1_048_576]
+
+
+def test_a_row_that_repeats_one_long_text_is_refused():
+    content = workbook(lambda book: book.add_worksheet().write_row(0, 0, ["x" * 30_000] * 600))
+
+    with pytest.raises(Refused, match="line 1: This line is longer"):
+        described(content)
 
 
 def test_text_that_is_called_a_workbook_is_read_as_text():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import chain
 
 import pytest
@@ -66,9 +67,21 @@ def test_clean_rows_are_not_taken_value_by_value(monkeypatch):
     kinds = ["bigint", "numeric(9,2)", "double precision", "timestamp with time zone", "text"]
     row = '1,2.50,0.30000000000000004,2026-03-01 01:30:00.5+08,"a, ""b"""\r\n2,,1.5,,\r\n'
 
-    found = chunks("a,b,c,d,e\r\n" + row * 50, dict(zip("abcde", kinds, strict=True)))
+    content, types = "a,b,c,d,e\r\n" + row * 50, dict(zip("abcde", kinds, strict=True))
 
-    assert sum(chunk.rows for chunk in found) == 100
+    assert len(values_of(chunks(content, types))) == 100
+    assert values_of(chunks(content, {name: types[name] for name in "eca"}))[:2] == [
+        ('a, "b"', "0.30000000000000004", "1"),
+        (None, "1.5", "2"),
+    ]
+
+
+def test_a_field_is_checked_for_each_column_that_it_goes_into():
+    [text_pair] = pairs_of({"a": "text"})
+    pairs = [replace(text_pair, column="sum", type="numeric(3,1)"), text_pair]
+    reader = Reader(pairs, FileOptions(), ZONE, Cancellation(), print)
+
+    assert values_of(reader.chunks(stream("a\n1.25\n1.5\n"), "a.csv")) == [("1.5", "1.5")]
 
 
 def test_a_limit_counts_over_files_and_constants_fill_their_fields():

@@ -23,7 +23,8 @@ _SPELLINGS: dict[Family, Callable[[str, FileOptions], str]] = {
 _DAY = rb"[0-9]{4}-[0-9][0-9]-[0-9][0-9]"
 _CLOCK = rb"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
 _WHOLE = rb"-?+[0-9]++"
-_ANY = rb"[^\t\n]*+"
+_POINTED = re.compile(rb"-?+[0-9]++\.[0-9]++")
+ANY = rb"[^\t\n]*+"
 
 
 class Column:
@@ -41,7 +42,7 @@ class Column:
         self._null = escaped(options.null_text.encode())
         self.clean = _clean(target, options)
         is_double = target.base == "double precision" and options.decimal_mark != ","
-        self.long = rb"-?+[0-9]++\.[0-9]++" if is_double else b""
+        self.long = _POINTED.pattern if is_double else b""
         self._all_clean = re.compile(rb"(?:(?:%b|\\N)\n)*+" % self.clean)
         self._one_clean = re.compile(self.clean)
 
@@ -63,7 +64,8 @@ class Column:
 
     def has_marks(self, data: bytes) -> bool:
         """Whether a value may be a cell's error or the text for NULL, which `clean` overlooks."""
-        return STRAY in data or (bool(self._null) and self._null in data)
+        stray = STRAY[1:] in data and STRAY in data  # one byte is much faster to look for
+        return stray or (bool(self._null) and self._null in data)
 
     def fit(self, value: bytes) -> bytes:
         bare = value.removeprefix(STRAY)
@@ -71,7 +73,7 @@ class Column:
             return NULL
         if bare != value:
             raise Unfit(_cell_error(bare.decode()))
-        if self._one_clean.fullmatch(value):
+        if self._one_clean.fullmatch(value) or (self.long and _is_printed_double(value)):
             return value
         if self._is_text:
             if self._options.trim and value and not (value := value.strip(b" ")):
@@ -124,13 +126,17 @@ def _clean(target: ColumnType, options: FileOptions) -> bytes:
         case Family.TIME:
             return clock
         case Family.TEXT if options.trim:
-            return rb"(?! )%b(?<! )" % _ANY
+            return rb"(?! )%b(?<! )" % ANY
         case Family.TEXT:
             # PostgreSQL cuts spaces off a value that is too long.
-            return _ANY + (rb"(?<! )" if target.size else b"")
+            return ANY + (rb"(?<! )" if target.size else b"")
         case Family.DECIMAL:
             return rb"0"
-    return rb"[^\t\n ]%b(?<! )" % _ANY
+    return rb"[^\t\n ]%b(?<! )" % ANY
+
+
+def _is_printed_double(value: bytes) -> bool:
+    return bool(_POINTED.fullmatch(value)) and repr(float(value)).encode() == value
 
 
 def _cell_error(error: str) -> Message:

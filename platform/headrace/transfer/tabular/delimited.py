@@ -87,7 +87,7 @@ def _separator(head: bytes, options: FileOptions) -> str:
     """The one that gives the most rows the same number of cells."""
     scores = {",": (0, 0)}
     skipped = max((options.header_row or 0) - 1, 0)
-    for separator in _SEPARATORS:
+    for separator in (one for one in _SEPARATORS if one.encode() in head):
         with suppress(Refused):
             records = _head(Splitter(separator, options.quote), head, skipped + HEAD_ROWS)
             widths = [len(cells) for line, cells in records if line > skipped and extent(cells)]

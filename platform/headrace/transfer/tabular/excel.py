@@ -18,7 +18,16 @@ from headrace.core.messages import Message
 from headrace.transfer.rows import NULL, STRAY
 from headrace.transfer.tabular.headers import HEAD_ROWS, find_header, matched
 from headrace.transfer.tabular.options import FileOptions
-from headrace.transfer.tabular.tables import Record, Table, blocks_of, escaped, extent, no_rows
+from headrace.transfer.tabular.tables import (
+    MOST_ROW_BYTES,
+    Record,
+    Table,
+    blocks_of,
+    escaped,
+    extent,
+    no_rows,
+    too_long,
+)
 from headrace.transfer.tabular.text import check_ratio, damaged
 
 ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -26,6 +35,7 @@ ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 MOST_HELD_BYTES = 256 * 1024 * 1024
 _LAST_ROW = 1_048_576
 _EXACT_INTEGERS = 10**15
+_DIGITS_BEFORE_NOISE = 13
 _STREAMED = ("xl/worksheets/", "xl/media/", "xl/pivotCache/", "xl/calcChain")
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _ESCAPED_CONTROL = re.compile(r"_x00([01][0-9A-F])_")
@@ -65,7 +75,7 @@ def open_workbook(
         offered = [sheet for sheet in sheets if sheet.visible]
     for sheet in offered:
         records = _records(sheet, options.decimal_mark, cancellation)
-        if head := list(islice(records, (options.header_row or 0) + HEAD_ROWS)):
+        if head := _head(records, (options.header_row or 0) + HEAD_ROWS):
             break
     else:
         raise no_rows()
@@ -93,10 +103,24 @@ def _reading() -> Iterator[None]:
         raise damaged(error) from error
 
 
+def _head(records: Iterator[Record], count: int) -> list[Record]:
+    head, size = [], 0
+    for record in islice(records, count):
+        head.append(record)
+        if (size := size + sum(map(len, record[1]))) > MOST_ROW_BYTES:
+            break
+    return head
+
+
 def _records(sheet: _Sheet, mark: str, cancellation: Cancellation) -> Iterator[Record]:
     with _reading():
         for line, values in enumerate(sheet.rows, 1):
             cancellation.check()
+            if not values:
+                continue
+            # Cells share their texts, so a small file can have a huge row.
+            if sum(len(value) for value in values if isinstance(value, str)) > MOST_ROW_BYTES:
+                raise too_long(line)
             cells = [NULL if value is None else _spelled(value, mark) for value in values]
             if used := extent(cells):
                 yield line, cells[:used]
@@ -121,12 +145,14 @@ def _spelled(value: Any, mark: str) -> bytes:
 
 
 def _number(value: float) -> str:
-    """With Excel's own 15 digits: a sum that it shows as 0.3 is stored as 0.30000000000000004."""
-    if abs(value) < _EXACT_INTEGERS:
-        text = f"{value:.15g}"
-        return f"{Decimal(text):f}" if "e" in text else text
-    # Excel has dropped the later digits of such a number, which this spelling lets a column see.
-    return str(value) if isinstance(value, int) and value % 10 else f"{value:.14E}"
+    if abs(value) >= _EXACT_INTEGERS:
+        # Excel keeps 15 digits. This spelling lets an integer column see that it dropped some.
+        short = f"{value:.14E}"
+        return short if Decimal(short) == Decimal(repr(value)) else repr(value)
+    # A sum that Excel shows as 0.3 is stored as 0.30000000000000004.
+    shown = Decimal(f"{value:.15g}")
+    noise = len(shown.as_tuple().digits) <= _DIGITS_BEFORE_NOISE or value == int(value)
+    return f"{shown if noise else Decimal(repr(value)):f}"
 
 
 def _padded(value: Any, number_format: str) -> Any:

@@ -1,5 +1,6 @@
 """Which format a file has, and errors that name the file."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,11 +15,12 @@ from headrace.transfer.tabular.delimited import open_delimited
 from headrace.transfer.tabular.excel import COMPOUND, ZIP, open_workbook
 from headrace.transfer.tabular.json_lines import open_json_lines
 from headrace.transfer.tabular.options import FileOptions
-from headrace.transfer.tabular.tables import Table, no_rows, without_last
+from headrace.transfer.tabular.tables import Block, Table, no_rows, without_last
 from headrace.transfer.tabular.text import pieces
 
 _PARQUET = b"PAR1\x15"
 _JSON = (".jsonl", ".ndjson", ".json")
+_TOTAL = re.compile(r"(\\N\t)* *((grand )?total|合计|总计)(:|：)? *\t".encode(), re.IGNORECASE)
 _MARKUP = (b"<html", b"<!doctype", b"<?xml", b"<table", b"<meta")
 
 
@@ -44,7 +46,9 @@ def open_table(
             return open_json_lines(pieces(stream, options.encoding, cancellation), wanted)
         case _:
             table = open_delimited(pieces(stream, options.encoding, cancellation), options, wanted)
-    return replace(table, blocks=without_last(table.blocks, options.footer_rows))
+    if options.footer_rows:
+        return replace(table, blocks=without_last(table.blocks, options.footer_rows))
+    return replace(table, blocks=_noting_totals(table.blocks, table.notes))
 
 
 def settled(options: FileOptions, table: Table) -> FileOptions:
@@ -77,6 +81,18 @@ def naming(name: str) -> Iterator[None]:
             for one in error.problems
         ]
         raise
+
+
+def _noting_totals(blocks: Iterator[Block], notes: list[Message]) -> Iterator[Block]:
+    """A row of sums would often load, and double them."""
+    for block in blocks:
+        if _TOTAL.match(block.data, block.data.rfind(b"\n", 0, -1) + 1) and len(notes) < 10:
+            message = Message(
+                "Line %(line)s looks like a row of totals. Set footer_rows to leave it out.",
+                line=block.lines[-1],
+            )
+            notes.append(message)
+        yield block
 
 
 def _format(start: bytes, name: str, chosen: str) -> str:

@@ -33,8 +33,7 @@ def open_parquet(stream: IO[bytes], wanted: Sequence[str], cancellation: Cancell
         raise damaged(error) from None
     if not schema.names:
         raise no_rows()
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    if any(group.total_byte_size > MOST_GROUP_BYTES for group in groups):
+    if any(group.total_byte_size > MOST_GROUP_BYTES for group in _groups(file)):
         raise Refused(
             Message("A row group unpacks to more than %(size)s GB.", size=MOST_GROUP_BYTES >> 30)
         )
@@ -50,11 +49,18 @@ def open_parquet(stream: IO[bytes], wanted: Sequence[str], cancellation: Cancell
     return Table("parquet", names, _blocks(file, columns, cancellation), notes, types=declared)
 
 
+def _groups(file: Any) -> Iterator[Any]:
+    return map(file.metadata.row_group, range(file.num_row_groups))
+
+
 def _blocks(file: Any, columns: list[str] | None, cancellation: Cancellation) -> Iterator[Block]:
     line = 1
+    widest = max((one.total_byte_size // (one.num_rows or 1) for one in _groups(file)), default=0)
+    size = min(_BATCH_ROWS, CHUNK_BYTES // (widest + 1) + 1)
     try:
-        for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
+        for batch in file.iter_batches(size, columns=columns, use_threads=False):
             cancellation.check()
+            batch.validate(full=True)
             texts = map(_spelled, batch.columns)
             rows = compute.binary_join_element_wise(*texts, pa.scalar("\t", _TEXT))
             data = b"\n".join([*rows.cast(pa.large_binary()).to_pylist(), b""])

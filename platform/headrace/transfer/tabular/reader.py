@@ -12,7 +12,7 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.rows import NULL, Chunk, Origin, Refusal
 from headrace.transfer.shapes import Pair
-from headrace.transfer.tabular.columns import Column
+from headrace.transfer.tabular.columns import ANY, Column
 from headrace.transfer.tabular.headers import matched
 from headrace.transfer.tabular.opening import about, naming, open_table, settled
 from headrace.transfer.tabular.options import FileOptions
@@ -70,6 +70,7 @@ class Reader:
                 if self._limit is not None:
                     block = block.first(self._limit - self.read)
                 self.read += len(block)
+                self._note(name, table)
                 yield layout.chunk(block, name)
                 if self.done:
                     return
@@ -97,9 +98,11 @@ class _Layout:
         self._pairs, self._places, self._columns = pairs, places, columns
         self._width, self._constants = width, constants
         self._in_order = places == list(range(width + len(constants)))
-        self._doubles = [column for column in columns if column.long]
-        ends = [rb"\t"] * (len(columns) - 1) + [rb"\n"]
-        row = b"".join(map(_cell, columns, ends))
+        by_place = dict(zip(places, columns, strict=True))
+        self._has_twins = len(by_place) < len(places)
+        cells = [by_place.get(place) for place in range(width + len(constants))]
+        self._doubles = [column for column in cells if column and column.long]
+        row = b"".join(map(_cell, cells, [rb"\t"] * (len(cells) - 1) + [rb"\n"]))
         self._row = re.compile(rb"(?m)^" + row if self._doubles else rb"(?:%b)*+" % row)
 
     def chunk(self, block: Block, file: str) -> Chunk:
@@ -111,13 +114,15 @@ class _Layout:
             cells = [*fault.cells, *[NULL] * self._width][: self._width] + self._constants
             row = b"\t".join(cells[place] for place in self._places) + b"\n"
             refused.append(Refusal(fault.line, row, None, fault.reason))
-        if lines and not (self._in_order and self._is_clean(data, len(lines))):
+        if lines and not self._is_clean(data, len(lines)):
             data, lines = self._by_column(data, lines, refused)
+        elif lines and not self._in_order:
+            data = b"\n".join([*map(b"\t".join, zip(*self._chosen(data), strict=True)), b""])
         refused.sort(key=lambda refusal: refusal.line)
         return Chunk(data, len(lines), Origin(file, lines, refused))
 
     def _is_clean(self, data: bytes, rows: int) -> bool:
-        if self._columns[0].has_marks(data):
+        if self._has_twins or self._columns[0].has_marks(data):
             return False
         if not self._doubles:
             return bool(self._row.fullmatch(data))
@@ -128,11 +133,14 @@ class _Layout:
             for column, values in zip(self._doubles, longs, strict=True)
         )
 
+    def _chosen(self, data: bytes) -> list[list[bytes]]:
+        cells = data[:-1].replace(b"\n", b"\t").split(b"\t")
+        return [cells[place :: self._width + len(self._constants)] for place in self._places]
+
     def _by_column(
         self, data: bytes, lines: Sequence[int], refused: list[Refusal]
     ) -> tuple[bytes, Sequence[int]]:
-        cells = data[:-1].replace(b"\n", b"\t").split(b"\t")
-        given = [cells[place :: self._width + len(self._constants)] for place in self._places]
+        given = self._chosen(data)
         fitted = []
         bad: dict[int, tuple[str, Message]] = {}
         for pair, column, values in zip(self._pairs, self._columns, given, strict=True):
@@ -150,10 +158,10 @@ class _Layout:
         return b"\n".join([*rows, b""]), lines
 
 
-def _cell(column: Column, end: bytes) -> bytes:
+def _cell(column: Column | None, end: bytes) -> bytes:
     # A block's rows are known to be even, and one excluded byte is much faster than two.
-    clean = column.clean.replace(rb"[^\t\n]", rb"[^%b]" % end)
-    long = rb"|(%b)%b" % (column.long, end) if column.long else b""
+    clean = (column.clean if column else ANY).replace(rb"[^\t\n]", rb"[^%b]" % end)
+    long = rb"|(%b)%b" % (column.long, end) if column and column.long else b""
     return rb"(?>(?:%b|\\N)%b%b)" % (clean, end, long)
 
 

@@ -128,6 +128,11 @@ def too_wide() -> Refused:
     return Refused(Message("A row has more than %(limit)s cells.", limit=MOST_COLUMNS))
 
 
+def too_long(line: int) -> Refused:
+    message = Message("This line is longer than %(size)s MB.", size=MOST_ROW_BYTES >> 20)
+    return Refused(message, line=line)
+
+
 def no_rows() -> Refused:
     return Refused(Message("The file is empty."))
 

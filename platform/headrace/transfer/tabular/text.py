@@ -9,7 +9,7 @@ from typing import IO
 from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.transfer.tabular.tables import MOST_ROW_BYTES
+from headrace.transfer.tabular.tables import MOST_ROW_BYTES, too_long
 
 GZIP = b"\x1f\x8b"
 # Small enough for the several passes over a piece to stay in the processor's cache.
@@ -48,10 +48,7 @@ def pieces(stream: IO[bytes], encoding: str, cancellation: Cancellation) -> Iter
                 yield whole
                 line += line_breaks(whole)
             if len(rest) > MOST_ROW_BYTES:
-                message = Message(
-                    "This line is longer than %(size)s MB.", size=MOST_ROW_BYTES >> 20
-                )
-                raise Refused(message, line=line)
+                raise too_long(line)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += line_breaks(rest + error.object[: error.start])
