@@ -1,5 +1,8 @@
 """What the pages of folders show, and to whom."""
 
+import io
+
+import openpyxl
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -94,3 +97,29 @@ def test_only_developers_are_offered_changes(actor, member, role, offered):
     session = session_of(member(role).user)
     assert ('id="upload"' in session.get(file.folder.get_absolute_url()).text) is offered
     assert ('id="delete-file"' in session.get(file.get_absolute_url()).text) is offered
+
+
+def test_the_rows_of_a_workbook_are_previewed_sheet_by_sheet(actor, api):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["id"])
+    for number in range(101):
+        book.active.append([number])
+    prices = book.create_sheet("价格")
+    for row in ["Prices"], ["name", "price"], ["茶", None]:
+        prices.append(row)
+    book.save(saved)
+    path = f"files/{put_file(actor, 'inbox/a.xlsx', saved.getvalue()).pk}/rows/"
+
+    first = api.get(path).json()
+    assert first["columns"] == [{"name": "id", "type": "bigint"}]
+    assert (len(first["rows"]), first["truncated"]) == (100, True)
+    assert (first["sheets"], first["sheet"]) == (["Sheet", "价格"], "Sheet")
+    assert api.get(path, {"sheet": "价格", "header_row": 2}).json()["rows"] == [["茶", None]]
+
+
+def test_a_preview_that_fails_names_the_setting_that_mends_it(actor, api):
+    path = f"files/{put_file(actor, 'inbox/a.csv', '地区,金额'.encode('gbk')).pk}/rows/"
+    for query, setting in ({}, "encoding"), ({"header_row": -1}, "header_row"):
+        reply = api.get(path, query)
+        assert (reply.status_code, reply.json()["problems"][0]["place"]) == (400, setting)
+    assert api.get(path, {"encoding": "gbk"}).json()["columns"][0]["name"] == "地区"

@@ -20,12 +20,14 @@ from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.files.folders import contents, previews, shapes, tree
+from headrace.files.folders.rows import FileRowsSerializer, rows_of
 from headrace.files.folders.shapes import FileSerializer, FolderSerializer
 from headrace.files.models import File, Folder
 from headrace.spaces import permissions
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.filters import NameFilter
+from headrace.transfer.tabular import FileOptions
 
 _BYTES = "application/octet-stream"
 _BLOCK = 1 << 20
@@ -196,6 +198,12 @@ class FileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet
         """The first 64 KB as text."""
         text = previews.text_of(self.get_object(), self.query(shapes.TextChoice).encoding)
         return Response(text._asdict())
+
+    @extend_schema(parameters=_parameters(FileOptions), responses=FileRowsSerializer)
+    @action(detail=True)
+    def rows(self, request: Request, **_: Any) -> Response:
+        """The first 100 rows of a CSV, Excel, JSON Lines or Parquet file, as text."""
+        return Response(rows_of(self.get_object(), self.query(FileOptions)))
 
 
 def _announced_size(request: Request) -> int:
