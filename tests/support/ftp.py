@@ -29,7 +29,7 @@ from tests.support import unavailable
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of asyncore
     from pyftpdlib.authorizers import DummyAuthorizer
     from pyftpdlib.filesystems import AbstractedFS
-    from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+    from pyftpdlib.handlers import DTPHandler, FTPHandler, TLS_FTPHandler
     from pyftpdlib.ioloop import IOLoop
     from pyftpdlib.servers import ThreadedFTPServer
 
@@ -188,7 +188,12 @@ class Pyftpd(FileServer):
     def _handler(self, base, implicit):
         server = self
 
+        class Data(base.dtp_handler):
+            handle_error = DTPHandler.handle_error  # with TLS, a cut would get no reply at all
+
         class Handler(base):
+            dtp_handler = Data
+
             def handle(self):
                 server.sessions.append(self)
                 if implicit:

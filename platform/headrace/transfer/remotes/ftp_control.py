@@ -113,7 +113,16 @@ class Control:
         waiting = iter(commands)
         while batch := list(islice(waiting, count)):
             self.send(batch)
-            replies.extend(self.reply() for _ in batch)
+            try:
+                replies.extend(self.reply() for _ in batch)
+            except TimeoutError as error:
+                if len(batch) == 1:
+                    raise
+                message = Message(
+                    "The server left some commands unanswered. If this happens again, set the "
+                    "source's option pipelining to off."
+                )
+                raise Transient(message, at="source") from error
         return replies
 
     def send(self, commands: Sequence[bytes]) -> None:

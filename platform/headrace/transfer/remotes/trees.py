@@ -87,8 +87,9 @@ def _name_of(listed: Listed, encoding: str) -> tuple[str, Message | None]:
 def walk(
     directory: Entry,
     entries: Callable[[Entry], list[Entry | Unusable]],
-    above: frozenset[bytes] = frozenset(),
+    above: tuple[tuple[bytes, str], ...] = (),
 ) -> Iterator[Entry | Unusable]:
+    """`above` has each ancestor's identity, and the name by which the walk left it."""
     # The whole walk ends: a loop that the server does not show as one may branch at each level.
     if len(directory.parts) > DEEPEST or len(directory.path) > LONGEST_PATH:
         message = Message(
@@ -106,6 +107,11 @@ def walk(
             raise
         yield Unusable(directory.path, directory.parts, error.message)
         return
+    # The identity alone is not believed, since a server may give all directories the same.
+    onward = {name for identity, name in above if identity and identity == directory.identity}
+    if onward and any(entry.name in onward for entry in found):
+        yield Unusable(directory.path, directory.parts, _LOOP, harmless=True)
+        return
     if directory.parts:
         yield directory
     below = []
@@ -114,12 +120,8 @@ def walk(
             below.append(entry)
         else:
             yield entry
-    above |= {directory.identity}
     for entry in below:
-        if entry.identity and entry.identity in above:
-            yield Unusable(entry.path, entry.parts, _LOOP, harmless=True)
-        else:
-            yield from walk(entry, entries, above)
+        yield from walk(entry, entries, (*above, (directory.identity, entry.name)))
 
 
 def _is_of_the_source(error: RemoteError) -> bool:
