@@ -108,6 +108,7 @@ export function askAboutClash(name, several) {
     ),
   );
   const always = field({ label: gettext("Do the same for the other files"), type: "checkbox" });
+  always.classList.add("mb-0");
   return openDialog({
     title: interpolate(gettext("There is already a file “%(name)s”"), { name }, true),
     body: choices,
