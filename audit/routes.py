@@ -113,6 +113,8 @@ _SENTENCES = {
     },
     Category.DATA: {
         "GET table-preview": gettext_noop("Previewed table %(name)s"),
+        "GET file-text": gettext_noop("Previewed file %(name)s"),
+        "GET file-image": gettext_noop("Previewed file %(name)s"),
         "GET run-rejections": gettext_noop("Viewed the rejected rows of run %(name)s"),
     },
     Category.ACCESS: {
@@ -129,6 +131,7 @@ _SECTIONS = {
     "sources": Message("source"),
     "hosts": Message("host"),
     "resource_files": Message("resource file"),
+    "folders": Message("folder"),
     "tables": Message("table"),
     "groups": Message("job group"),
     "jobs": Message("job"),
@@ -335,6 +338,14 @@ def _shared(call: Call) -> Iterator[Deed]:
         yield Deed(Category.ACCESS, message, name)
 
 
+def _uploaded(call: Call) -> Iterator[Deed]:
+    name = call.reply["path"]
+    message = Message("Uploaded file %(name)s", name=name)
+    if call.reply["outcome"] == "overwritten":
+        message = Message("Overwrote file %(name)s", name=name)
+    yield Deed(Category.CHANGE, message, name)
+
+
 def _nothing(call: Call) -> Iterable[Deed]:
     return ()
 
@@ -366,6 +377,8 @@ DESCRIBED: dict[str, Describer] = {
     "POST grant-list": _rights,
     "POST grant-missing": _rights,
     "POST grant-revoke": _rights,
+    "POST folder-upload": _uploaded,
+    "POST file-delete-several": lambda call: map(objects.deleted, call.view.concerned),
     "POST share-list": _shared,
     # These are asked while someone types, and change nothing.
     "POST sql-check": _nothing,

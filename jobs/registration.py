@@ -5,7 +5,7 @@ from django.db.models.signals import post_delete
 from headrace.spaces import permissions, registry, secrets, signals
 from headrace.warehouse.sweep import start_sweep
 from jobs import catalogue, documents, references, rights
-from jobs.engine import tick
+from jobs.engine import blob_sweep, tick
 from jobs.models import NodeRun, Queue
 
 registry.sections.extend(documents.SECTIONS)
@@ -19,5 +19,6 @@ post_delete.connect(rights.forget_queue, Queue)
 secrets.register(NodeRun, "encrypted_params")
 secrets.register(NodeRun, "encrypted_inputs")
 tick.duties.append(start_sweep)
+tick.duties.append(blob_sweep.sweep_file_store)
 signals.code_replacing.connect(rights.require_to_replace)
 signals.duties_ending.connect(catalogue.hand_over)

@@ -69,6 +69,8 @@ def options(folders: Folders, readable: Iterable[Path]) -> list[str]:
 def _platform_folders() -> list[Path]:
     """The outermost of them. One that the programs' user cannot reach needs no cover."""
     found = {Home.current().path, ASSET_ROOT}
+    if (store := Path(settings.FILE_STORE)).is_absolute():
+        found.add(store.resolve())
     if sys.prefix != sys.base_prefix:
         found.add(Path(sys.prefix).resolve())
     return [

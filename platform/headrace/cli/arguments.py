@@ -115,6 +115,8 @@ def _parser() -> ArgumentParser:
         "-n", dest="count", type=_count, default=5, help=say(Message("how many times (5)"))
     )
 
+    _add_file_commands(client("files", "files:list_files", Message("work with files in folders")))
+
     users = client("user", "users:add", Message("manage members")).add_subparsers(required=True)
     add = _add_space(
         users.add_parser("add", help=say(Message("add a member and print their API token")))
@@ -137,6 +139,30 @@ def _parser() -> ArgumentParser:
             handler="operations:django", command=name, rest=[]
         )
     return parser
+
+
+def _add_file_commands(parser: ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, summary: Message) -> ArgumentParser:
+        added = commands.add_parser(name, help=say(summary), description=say(summary))
+        added.set_defaults(handler=handler)
+        return _add_space(added)
+
+    ls = command("ls", "files:list_files", Message("list the files below a folder, or the folders"))
+    ls.add_argument("folder", metavar="FOLDER", nargs="?", default="")
+    get = command("get", "files:get", Message("write a file to standard output"))
+    get.add_argument("path", metavar="PATH")
+    put = command("put", "files:put", Message("upload a file into a folder"))
+    put.add_argument("file", metavar="FILE", help=say(Message("a file, or - for standard input")))
+    put.add_argument("folder", metavar="FOLDER")
+    put.add_argument("--name", help=say(Message("its name in the folder")))
+    put.add_argument(
+        "--clash",
+        choices=["keep", "overwrite", "refuse"],
+        default="keep",
+        help=say(Message("what to do if the name is taken (keep both)")),
+    )
 
 
 def _add_space(parser: ArgumentParser, default: str | None = SUPPRESS) -> ArgumentParser:

@@ -152,7 +152,7 @@ class SpaceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         "key": _("It appears in addresses and schema names, and cannot be changed."),
         "keep_runs_days": _("Empty keeps them for ever."),
         "keep_logs_days": _("Empty keeps them as long as their run."),
-        "business_permissions": _("Members need a grant to read or write a table."),
+        "business_permissions": _("Members need a grant to read or write a table or a folder."),
         "resource_permissions": _("Members need a grant to use a source, a queue or a job."),
     }
 

@@ -137,6 +137,17 @@ class FolderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
         reply = shapes.UploadedFileSerializer(file, context={"outcome": outcome})
         return Response(reply.data, status.HTTP_201_CREATED)
 
+    @extend_schema(
+        parameters=_parameters(shapes.PlannedUpload), responses=shapes.UploadLimitSerializer
+    )
+    @upload.mapping.get
+    def check_upload(self, request: Request, **_: Any) -> Response:
+        """Refuses whatever the upload would be refused for, before its bytes are sent."""
+        folder, given = self.get_object(), self.query(shapes.PlannedUpload)
+        contents.check_upload(self.actor, folder, given.name, given.clash)
+        contents.require_within_limit(given.size)
+        return Response({"megabytes": settings.UPLOAD_MB})
+
 
 class FileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet):
     queryset = File.objects.none()

@@ -1,6 +1,6 @@
 """What the REST routes of folders and files take and give."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 from rest_framework import serializers
@@ -30,8 +30,12 @@ class Upload(Spec):
     clash: Clash = Field("refuse", description="What to do if the name is taken.")
 
 
+class PlannedUpload(Upload):
+    size: int = Field(0, ge=0)
+
+
 class FileIds(Spec):
-    ids: list[int] = Field(min_length=1, max_length=1000)
+    ids: list[Annotated[int, Field(ge=0, lt=2**63)]] = Field(min_length=1, max_length=1000)
 
 
 class Lookup(Spec):
