@@ -24,6 +24,7 @@ pytest_plugins = [
     "tests.support.bench",
     "tests.support.exports",
     "tests.support.imports",
+    "tests.support.minio",
     "tests.support.mongodb",
     "tests.support.names",
     "tests.support.openid",

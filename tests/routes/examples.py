@@ -10,6 +10,7 @@ from headrace.warehouse.models import Share
 from headrace.warehouse.owner import as_owner
 from tests.support import PASSWORD
 from tests.support.channels import mail_settings
+from tests.support.folders import put_file
 from tests.support.grants import done, give, share
 from tests.support.spaces import new_owner, new_user
 from tests.support.sshd import unreachable_login
@@ -69,6 +70,9 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
         "host": done(api.post("hosts/", {"name": "etl", **unreachable_login()})).json()["id"],
         "host_login": json.dumps(unreachable_login())[1:-1],
         "file": done(api.post("resource-files/", {"name": "a.sh", "text": "date"})).json()["id"],
+        "stored_file": put_file(actor, "inbox/a.csv", "id\n1\n").pk,
+        "picture": put_file(actor, "inbox/a.png", "").pk,
+        "folder": space.folders.get(path="inbox").pk,
         "partner": partner.space.key,
         "owner": actor.user.username,
         "colleague": colleague.user.username,

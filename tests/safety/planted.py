@@ -13,6 +13,7 @@ from tests.permissions.support import apply
 from tests.routes.table import filled, rows
 from tests.support import wait_until
 from tests.support.channels import mail_settings
+from tests.support.folders import put_file
 from tests.support.grants import done, give, share
 from tests.support.receivers import SECRET
 from tests.support.spaces import SpaceClient, new_owner
@@ -73,7 +74,10 @@ def plant(text, api, actor, source, chat, smtp, run_job):
     run = run_job(text)["run"]
     sent = Delivery.objects.filter(space=actor.space, state="sent")
     wait_until(sent.exists, seconds=30)
+    stored = put_file(actor, "{0}/{0}.csv".format(text.replace("/", "")), text)
     names = {
+        "folder": stored.folder_id,
+        "stored_file": stored.pk,
         "space": actor.space.key,
         "job": job.pk,
         "run": run["id"],

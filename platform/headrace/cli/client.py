@@ -66,13 +66,13 @@ class Client:
             raise HeadraceError(Message("Set HEADRACE_TOKEN to an API token for %(url)s.", url=url))
         return cls(url, token, space, local=url == local_url)
 
-    def get(self, path: str, **query: object) -> Json:
+    def get(self, path: str, /, **query: object) -> Json:
         return self._json(self.request("GET", path, params=query))
 
-    def post(self, path: str, **body: object) -> Json:
+    def post(self, path: str, /, **body: object) -> Json:
         return self._json(self.request("POST", path, json=body))
 
-    def all(self, path: str, **query: object) -> Iterator[Json]:
+    def all(self, path: str, /, **query: object) -> Iterator[Json]:
         for number in count(1):
             page = self.get(path, **query, page=number, page_size=PAGE_SIZE)
             yield from page["results"]

@@ -13,7 +13,7 @@ from typing import IO
 
 import requests
 
-from headrace.cli.client import Client
+from headrace.cli.client import Client, Json, Rejected
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
 
@@ -48,7 +48,7 @@ def put(arguments: Namespace) -> None:
     client = Client.connect(arguments.space)
     with _opened(arguments.file) as stream:
         body = _Body(stream)
-        folder = client.get("folders/find/", path=arguments.folder)
+        folder = _found_or_made(client, arguments.folder.strip("/"))
         route = f"folders/{folder['id']}/upload/"
         query = {"name": name, "clash": arguments.clash}
         # A refusal that comes while the bytes are being sent looks like a broken connection.
@@ -57,6 +57,21 @@ def put(arguments: Namespace) -> None:
         data = body if len(body) else b""
         reply = client.request("POST", route, params=query, data=data, headers=headers)
     print(reply.json()["path"])
+
+
+def _found_or_made(client: Client, path: str) -> Json:
+    """Only a subfolder is made, so that a mistyped name is noticed."""
+
+    def exists(one: str) -> bool:
+        return bool(client.get("folders/", path=one)["results"])
+
+    if not exists(path) and exists(path.partition("/")[0]):
+        try:
+            return client.post("folders/", path=path)
+        except Rejected:
+            if not exists(path):  # else another upload has just made it
+                raise
+    return client.get("folders/find/", path=path)
 
 
 class _Body:
