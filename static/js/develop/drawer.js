@@ -317,7 +317,7 @@ export class Drawer {
     this.#endTrial();
     const watch = new RunWatch(run.id);
     const close = iconButton("x", gettext("Close the trial"), () => this.#endTrial());
-    const panel = new RunPanel(watch, { name: "trial", tabs: ["log", "outputs", "rejections"], extras: [liveBadge(watch), close] });
+    const panel = new RunPanel(watch, { name: "trial", tabs: ["log", "outputs", "rejections"], prefersResults: true, extras: [liveBadge(watch), close] });
     this.#trial = { watch, panel };
     this.#content.append(...panel.parts);
     this.#showTrialRunning(true);

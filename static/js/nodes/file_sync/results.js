@@ -11,6 +11,7 @@ import { renderTable } from "../../ui/grid.js";
 await useStylesheet(new URL("../../../css/filesync.css", import.meta.url));
 
 const PAGE_SIZE = 100;
+const LIVE_PAUSE_MS = 1500;
 const TYPING_MS = 200;
 const [GOOD, QUIET] = ["#237a3b", "#5f707a"];
 const OUTCOMES = {
@@ -44,7 +45,7 @@ class FileList {
   #node;
   #query = { page: 1 };
   #round = 0;
-  #loading = false;
+  #nextLive = 0;
   #name = element("strong");
   #totals = element("div", { class: "d-flex flex-wrap gap-1", role: "group", "aria-label": gettext("Outcome") });
   #pages = element("div", { class: "sync-pages" });
@@ -63,14 +64,14 @@ class FileList {
     this.#path = `runs/${runId}/files/`;
   }
 
-  /** While the node runs, each poll asks again, unless the last answer is still awaited. */
+  /** While the node runs, it is asked again a pause after each answer. */
   follow(node, named) {
     const moved = node.state !== this.#node?.state || node.finished_at !== this.#node.finished_at;
     this.#node = node;
     this.#name.textContent = node.name;
     this.#name.hidden = !named;
     if (moved) this.#ask({});
-    else if (node.state === "running" && !this.#loading) this.#load();
+    else if (node.state === "running" && performance.now() > this.#nextLive) this.#load();
   }
 
   #ask(changes) {
@@ -80,10 +81,10 @@ class FileList {
 
   async #load() {
     const round = (this.#round += 1);
-    this.#loading = true;
+    this.#nextLive = Infinity;
     const reply = await api.get(this.#path, { ...this.#query, node: this.#node.key, page_size: PAGE_SIZE }).catch((error) => ({ error }));
     if (round !== this.#round) return;
-    this.#loading = false;
+    this.#nextLive = performance.now() + LIVE_PAUSE_MS;
     if (!reply.error) return this.#draw(reply);
     if (!(reply.error instanceof ApiError)) throw reply.error;
     redraw(this.#body, reply.error.detail, () => failureNotice(reply.error, () => this.#ask({})));
