@@ -2,10 +2,14 @@ from datetime import datetime
 
 from filesync.config import FileSyncConfig, remote_path
 from filesync.filters import NameFilter, Period, moment, parameter_in
+from filesync.syncing import Sync
 from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.files.folders import tree
+from headrace.files.models import Folder
 from headrace.sources import services as sources
+from headrace.sources.models import Source
+from headrace.spaces.access import Actor
 from jobs.context import NodeContext, NodeResult
 from jobs.node_types import NodeType, OutputParameter, Scope, Use, register
 
@@ -37,9 +41,18 @@ class FileSync(NodeType[FileSyncConfig]):
 
     def check(self, config: FileSyncConfig, scope: Scope) -> None:
         self.uses(config, scope)
+        _ends(config, scope.actor)
 
     def run(self, config: FileSyncConfig, context: NodeContext) -> NodeResult:
-        raise NotImplementedError
+        return Sync(config, *_ends(config, context.actor), context).run()
+
+
+def _ends(config: FileSyncConfig, actor: Actor) -> tuple[Source, Folder]:
+    with inside("source"):
+        source = sources.find_source(actor, config.source)
+    source.require_file_server()
+    with inside("folder"):
+        return source, tree.find_folder(actor, config.folder, writes=True)
 
 
 def _check_period(config: FileSyncConfig, scope: Scope) -> None:

@@ -16,6 +16,7 @@ STORED = (Outcome.FETCHED, Outcome.KEPT, Outcome.OVERWRITTEN)
 MAX_LISTED = 10_000
 # A job that runs every minute repeats these every minute.
 MAX_LISTED_SKIPPED = 1000
+_FIRST_FAILURES = 20
 _SKIPPED = (Outcome.UNCHANGED, Outcome.FILTERED)
 
 
@@ -48,6 +49,7 @@ class Tally:
     def __init__(self, node_id: int) -> None:
         self.node_id = node_id
         self.totals = Counter(totals_of(self._batches().filter(outcome__in=STORED)))
+        self.first_failures: list[Line] = []
         self._unsaved: Counter[str] = Counter()
         self._lines: dict[str, list[Line]] = defaultdict(list)
 
@@ -62,6 +64,8 @@ class Tally:
     def add(self, outcome: Outcome, line: Line) -> None:
         self.totals[outcome] += 1
         self._unsaved[outcome] += 1
+        if outcome == Outcome.FAILED and self.totals[outcome] <= _FIRST_FAILURES:
+            self.first_failures.append(line)
         if self.totals[outcome] <= (MAX_LISTED_SKIPPED if outcome in _SKIPPED else MAX_LISTED):
             self._lines[outcome].append(line)
 

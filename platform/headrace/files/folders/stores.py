@@ -2,7 +2,7 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import BinaryIO, Self
@@ -111,9 +111,11 @@ class Store(ABC):
     def drop_unfinished(self, before: datetime) -> None:
         """Remove what dead writers left, where `written_before` does not list it."""
 
-    def same_content(self, one: str, other: str) -> bool:
+    def same_content(self, one: str, other: str, check: Callable[[], None] = lambda: None) -> bool:
+        """`check` is called for each block, and may raise to stop the comparison."""
         with self.open(one) as first, self.open(other) as second:
             while (block := first.read(1 << 20)) == second.read(1 << 20):
                 if not block:
                     return True
+                check()
         return False
