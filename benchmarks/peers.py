@@ -53,8 +53,20 @@ def pipe_out(stage, table, target):
     return _piped(login, reader, writer)
 
 
+def psql(stage, command, database=None):
+    login = conninfo_to_dict(stage.warehouse_url)
+    arguments = [*_PSQL, database or login["dbname"], f"--command={command}"]
+    started = time.perf_counter()
+    subprocess.run(arguments, env=_signed_in(login), check=True)
+    return time.perf_counter() - started
+
+
+def _signed_in(login):
+    return os.environ | {name: login[key] for key, name in _VARIABLES.items()}
+
+
 def _piped(login, reader, writer):
-    environment = os.environ | {name: login[key] for key, name in _VARIABLES.items()}
+    environment = _signed_in(login)
     started = time.perf_counter()
     with subprocess.Popen(reader, stdout=subprocess.PIPE, env=environment) as source:
         subprocess.run(writer, stdin=source.stdout, env=environment, check=True)

@@ -90,7 +90,7 @@ def test_an_empty_cell_is_null_and_empty_quotes_are_empty_text():
 
 def test_quotes_within_a_plain_cell_are_characters():
     assert read('a,b\n1,x\n2,5" pipe\n3,y\n', TEXTS)[0][1:] == [("2", '5" pipe'), ("3", "y")]
-    assert read('a,b\n1,"x\n2,y\n', TEXTS, quote="")[0] == [("1", '"x'), ("2", "y")]
+    assert read('a,b\n1,"x\n2,y\n', TEXTS, quote="none")[0] == [("1", '"x'), ("2", "y")]
 
 
 def test_uneven_rows_are_rejected_by_their_line():

@@ -51,6 +51,11 @@ class FileOptions(Spec):
             return name
         return (_ENCODING_NAMES | _FORMAT_NAMES).get(name.lower(), name.lower())
 
+    @field_validator("quote", mode="before")
+    @classmethod
+    def _or_none(cls, quote: object) -> object:
+        return "" if quote in (None, "none") else quote
+
     @field_validator("separator")
     @classmethod
     def _separates(cls, separator: str) -> str:
