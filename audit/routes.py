@@ -218,6 +218,22 @@ def _reset_watermark(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, job.name)
 
 
+def _forgot_files(call: Call) -> Iterator[Deed]:
+    job, node = call.view.concerned
+    message = Message(
+        "Let node %(node)s in job %(name)s load files again", node=node.name, name=job.name
+    )
+    yield Deed(Category.CHANGE, message, job.name)
+
+
+def _marked_files(call: Call) -> Iterator[Deed]:
+    job, node = call.view.concerned
+    message = Message(
+        "Marked files as loaded by node %(node)s in job %(name)s", node=node.name, name=job.name
+    )
+    yield Deed(Category.CHANGE, message, job.name)
+
+
 def _accepted_changes(call: Call) -> Iterator[Deed]:
     table, name = call.given["table"], call.given["target"]
     message = Message(
@@ -359,6 +375,8 @@ DESCRIBED: dict[str, Describer] = {
     "POST script-version-list": _saved_script_version,
     "DELETE script-version-detail": _deleted_script_version,
     "POST job-marks-reset": _reset_watermark,
+    "POST loaded-file-forget": _forgot_files,
+    "POST loaded-file-mark": _marked_files,
     "POST table-import-accept": _accepted_changes,
     "POST table-import-add-columns": _added_fields,
     "PUT job-schedule": _scheduled,

@@ -5,6 +5,7 @@ from django.apps import AppConfig
 # In the palette's order. Each package registers its node type in its module `node`.
 PACKAGES = [
     "table_import",
+    "file_import",
     "api_import",
     "jmeter_import",
     "http",

@@ -5,17 +5,18 @@ from typing import Any
 from django.db import transaction
 from django.db.models.signals import post_delete
 
-from headrace.warehouse import watermarks
+from headrace.warehouse import loaded_files, watermarks
 from jobs import node_waits
 from jobs.models import Job
 from nodes import source_limits
 
 
-def _forget_watermarks(instance: Job, **_: Any) -> None:
+def _forget_progress(instance: Job, **_: Any) -> None:
     # Ids are not used again, so marks that an outage leaves behind mislead nobody.
     job = instance.pk
     transaction.on_commit(lambda: watermarks.forget_job(job), robust=True)
+    transaction.on_commit(lambda: loaded_files.forget_job(job), robust=True)
 
 
 node_waits.explainers.append(source_limits.waits_of)
-post_delete.connect(_forget_watermarks, Job)
+post_delete.connect(_forget_progress, Job)

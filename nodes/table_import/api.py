@@ -98,7 +98,7 @@ class TableImportViewSet(SpaceViewSet):
         """A source table's fields, a target's columns, and which of them can be joined."""
         source, shape, target = self._ends(self.query(PairingQuery))
         changes = drift.changes_of(source, shape, target)
-        return Response(self.get_serializer(_pairing(shape, target) | {"changes": changes}).data)
+        return Response(self.get_serializer(pairing_of(shape, target) | {"changes": changes}).data)
 
     @extend_schema(request=Acceptance, responses={204: None})
     @action(["POST"], detail=False)
@@ -125,7 +125,7 @@ class TableImportViewSet(SpaceViewSet):
         return source, completed(source, shape, target, given.custom_fields), target
 
 
-def _pairing(shape: TableShape, target: Table) -> dict[str, Any]:
+def pairing_of(shape: TableShape, target: Table) -> dict[str, Any]:
     columns = target.columns
     return {
         "fields": [

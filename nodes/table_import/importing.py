@@ -1,7 +1,7 @@
 """One import, from the first row read to a transaction that is ready to commit."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from headrace.core.messages import Message
 from headrace.transfer.connectors import Reading
 from headrace.transfer.destinations import Destination, appending, unique_keys, upserting
 from headrace.transfer.loading import BadRow, Load, Rules, described
+from headrace.transfer.rows import Chunk
 from headrace.warehouse import partitions
 from headrace.warehouse.results import grid_of
 from headrace.warehouse.sessions import DAY_CONSTRAINT, Session
@@ -58,7 +59,7 @@ class Import:
     def _try(self, whole: bool) -> tuple[Load, list[Output]]:
         target, connection = self._plan.target, self._session.connection
         scratch = sql.Identifier(self._session.scratch(target, rows=0), target.name)
-        destination = self._confined(appending(connection, scratch))
+        destination = self._confined(self._into(scratch))
         if not whole:
             self._report.log(
                 Message("Trial: at most %(rows)s rows go into a scratch table.", rows=TRIAL_ROWS)
@@ -71,19 +72,18 @@ class Import:
     def _write(self) -> Load:
         target, session = self._plan.target, self._session
         session.lock_for_writing([target])
-        match self._config.mode:
-            case "overwrite":
-                return self._overwrite()
-            case "append":
-                destination = appending(session.connection, target.identifier)
-            case "upsert":
-                columns = [pair.column for pair in self._plan.pairs]
-                key = target.primary_key
-                destination = upserting(session.connection, target.identifier, columns, key)
-        load = self._load(destination)
+        if self._config.mode == "overwrite":
+            return self._overwrite()
+        load = self._load(self._into(target.identifier))
         if load.written >= ANALYZED_FROM_ROWS:
             session.analyze(target)
         return load
+
+    def _into(self, table: sql.Identifier) -> Destination:
+        if self._config.mode != "upsert":
+            return appending(self._session.connection, table)
+        columns = [pair.column for pair in self._plan.pairs]
+        return upserting(self._session.connection, table, columns, self._plan.target.primary_key)
 
     def _overwrite(self) -> Load:
         target, session = self._plan.target, self._session
@@ -141,9 +141,18 @@ class Import:
             )
             progress = partial(self._progress, reading.expected)
             progress(0)
-            load.copy(reading.chunks, progress)
+            self._copy(load, destination, reading.chunks, progress)
         self._report.progress(load.read, load.read)
         return load
+
+    def _copy(
+        self,
+        load: Load,
+        destination: Destination,
+        chunks: Iterator[Chunk],
+        progress: Callable[[int], None],
+    ) -> None:
+        load.copy(chunks, progress)
 
     def _progress(self, expected: int | None, rows: int) -> None:
         self._report.progress(rows, None if expected is None else max(expected, rows))

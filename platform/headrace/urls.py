@@ -19,6 +19,7 @@ space_api = [
     path("", include("headrace.warehouse.sql.api")),
     path("", include("jobs.api.urls")),
     path("", include("nodes.table_import.api")),
+    path("", include("nodes.file_import.api")),
     path("", include("nodes.table_export.api")),
     path("", include("nodes.jmeter_import.api")),
     path("", include("scheduling.api")),

@@ -26,6 +26,12 @@ INCREMENTAL = """
           - {name: pull, type: table_import, source: mill, table: orders, target: stg.latest,
              mode: append, watermark: id}
 """
+FILE_IMPORT = """
+    headrace: 1
+    jobs:
+      - name: arrivals
+        nodes: [{name: load, type: file_import, folder: arrivals, target: stg.latest}]
+"""
 
 
 def furnish(actor, bench, apply_yaml, source, smtp, ftp):
@@ -63,6 +69,8 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
         state="failed",
     )
     apply_yaml(INCREMENTAL % source.url_with_password)
+    arrived = put_file(actor, "arrivals/a.csv", "id\n1\n")
+    apply_yaml(FILE_IMPORT)
     node = space.jobs.get(name="sales").graph.nodes[0].key
     return {
         "space": space.key,
@@ -91,6 +99,8 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
         "frozen_job": paused["id"],
         "grant": Grant.objects.get(user=colleague.user).pk,
         "group": done(api.post("groups/", {"name": "daily"})).json()["id"],
+        "imported_file": arrived.pk,
+        "importing_job": space.jobs.get(name="arrivals").pk,
         "incremental_job": space.jobs.get(name="latest").pk,
         "job": sales["id"],
         "member": space.memberships.get(user=colleague.user).pk,

@@ -32,12 +32,14 @@ class Destination:
 
     `unique_keys` gives the columns of each unique index by its name, those of partitions too.
     `checks` gives the column and the reason for a row that breaks a constraint, by its name.
+    `forget_keys` lets the keys that an upsert has had come once more.
     """
 
     table: sql.Identifier
     unique_keys: UniqueKeys
     settle: sql.Composed | None = None
     checks: Mapping[str, tuple[str, Message]] = field(default_factory=dict)
+    forget_keys: sql.Composed | None = None
 
 
 def names(columns: Sequence[str]) -> sql.Composed:
@@ -86,4 +88,5 @@ def upserting(
     """
     connection.execute(sql.SQL(prepare).format(**parts))
     keys = {**unique_keys(connection, table), _SEEN_KEY: key}
-    return Destination(_INCOMING, keys, sql.SQL(settle).format(**parts))
+    forget = sql.SQL("TRUNCATE {}").format(_SEEN)
+    return Destination(_INCOMING, keys, sql.SQL(settle).format(**parts), forget_keys=forget)

@@ -16,7 +16,16 @@ logger = logging.getLogger(__name__)
 
 _SCRIPTS = [
     Path(__file__).parent / "system" / f"{name}.sql"
-    for name in ("gates", "tables", "partitions", "swaps", "journal", "watermarks", "restrictions")
+    for name in (
+        "gates",
+        "tables",
+        "partitions",
+        "swaps",
+        "journal",
+        "watermarks",
+        "loaded_files",
+        "restrictions",
+    )
 ]
 _GRANTS = sql.SQL("""
     REVOKE ALL ON DATABASE {database} FROM PUBLIC;
@@ -26,7 +35,8 @@ _GRANTS = sql.SQL("""
     GRANT EXECUTE ON FUNCTION headrace.enter, headrace.finish, headrace.lock_for_writing,
         headrace.analyze_table, headrace.scratch, headrace.shadow, headrace.prepare_swap,
         headrace.swap, headrace.refill, headrace.confine, headrace.prepare_swap_day,
-        headrace.swap_day, headrace.refill_day, headrace.move_watermark TO {members};
+        headrace.swap_day, headrace.refill_day, headrace.move_watermark,
+        headrace.note_loaded_files TO {members};
     SELECT headrace.restrict_functions();
 """)
 

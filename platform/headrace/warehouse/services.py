@@ -11,7 +11,15 @@ from headrace.core.messages import Message
 from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.uniqueness import unique
-from headrace.warehouse import ddl, journal, partitions, privileges, sharing, watermarks
+from headrace.warehouse import (
+    ddl,
+    journal,
+    loaded_files,
+    partitions,
+    privileges,
+    sharing,
+    watermarks,
+)
 from headrace.warehouse.models import Table
 from headrace.warehouse.names import MASTER_DATA, RESOURCE_KIND, TableName
 from headrace.warehouse.owner import Connection, as_owner
@@ -88,6 +96,7 @@ def change_table(actor: Actor, table: Table, change: TableChange) -> Table:
             permissions.give_to_creator(actor, RESOURCE_KIND, new.qualified_name)
             privileges.align_table(new)
             watermarks.follow_table(connection, old, new)
+            loaded_files.follow_table(connection, old, new)
         journal.note(connection, new)
     return new
 
@@ -101,6 +110,7 @@ def drop_table(actor: Actor, table: Table, removal: Removal) -> None:
             _refuse_if_used(table)
         ddl.drop(connection, table)
         watermarks.follow_table(connection, table, None)
+        loaded_files.follow_table(connection, table, None)
         table.version += 1
         journal.note(connection, table, dropped=True)
         permissions.forget(actor.space, RESOURCE_KIND, table.qualified_name)

@@ -47,6 +47,10 @@ export function createTable(layer = "stg") {
   return create({ name: `${layer}.`, columns: [{}], primary_key: [] }, fillIn);
 }
 
+export function createTableFrom(proposal) {
+  return create(proposal);
+}
+
 /** Opens the designer filled in from a source's table. Without one, it asks which. */
 export async function createTableLike(like) {
   const proposal = await (like ? api.get("tables/like/", like) : askForProposal());

@@ -44,9 +44,20 @@ export function previewRows(source, table) {
   return openDialog({ title: interpolate(gettext("First rows of %(table)s, without the filter"), { table }, true), body: rows, size: "xl" });
 }
 
-/** `like()`, if given, gives the source and table that a new target copies. `create` is the button for that. */
-export function targetPicker(form, { parent, targets, like, choose }) {
-  const create = like && !form.readOnly && sideAction(gettext("Create target like source"), "table-plus", addTarget);
+function likeSource({ config }, like) {
+  function create() {
+    const { source, table } = like();
+    return createTableLike({ source, table, ...customQuery(config) });
+  }
+  return like && { label: gettext("Create target like source"), create };
+}
+
+/**
+ * `like()`, if given, gives the source and table that a new target copies; `propose` is {label, create()}
+ * for a target made otherwise. The result's `create` is the button for that.
+ */
+export function targetPicker(form, { parent, targets, like, propose = likeSource(form, like), choose }) {
+  const create = propose && !form.readOnly && sideAction(propose.label, "table-plus", addTarget);
   const { handle } = pickerField(form, "target", {
     parent,
     label: gettext("Target"),
@@ -58,8 +69,7 @@ export function targetPicker(form, { parent, targets, like, choose }) {
   });
 
   async function addTarget() {
-    const { source, table } = like();
-    const added = await createTableLike({ source, table, ...customQuery(form.config) });
+    const added = await propose.create();
     if (!added) return;
     targets.add(added);
     handle.setOptions([targetOption(added)]);

@@ -5,10 +5,10 @@ import { field } from "../../ui/forms.js";
 
 const MOST_STREAMS = 15;
 
-function parameterChip(name, value, input, whole) {
+function parameterChip(name, value, input, { whole, quote }) {
   function insert() {
     const { selectionStart: from, selectionEnd: to } = input;
-    const quoted = input.value.slice(0, from).split("'").length % 2 === 0;
+    const quoted = !quote || input.value.slice(0, from).split("'").length % 2 === 0;
     if (whole) input.value = `#{${name}}`;
     else input.setRangeText(quoted ? `#{${name}}` : `'#{${name}}'`, from, to, "end");
     input.focus();
@@ -18,9 +18,9 @@ function parameterChip(name, value, input, whole) {
   return element("button", { type: "button", class: "import-parameter mono", title, onclick: insert }, `#{${name}}`);
 }
 
-/** A chip goes into the control's text, or with `whole` takes the place of all of it. */
-export function offerParameters(root, { params, readOnly }, { whole = false } = {}) {
-  const chips = Object.entries(params).map(([name, value]) => parameterChip(name, value, root.control, whole));
+/** A chip goes into the control's text, as SQL unless `quote` is false, or with `whole` takes the place of all of it. */
+export function offerParameters(root, { params, readOnly }, { whole = false, quote = true } = {}) {
+  const chips = Object.entries(params).map(([name, value]) => parameterChip(name, value, root.control, { whole, quote }));
   if (chips.length && !readOnly) root.append(element("div", { class: "import-parameters form-hint" }, gettext("Insert:"), chips));
   return root;
 }

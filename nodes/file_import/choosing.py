@@ -1,0 +1,202 @@
+"""Which of the matching files a run loads, and what it then notes of them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from psycopg import sql
+
+from headrace.core.errors import Refused
+from headrace.core.messages import Message
+from headrace.files.folders import contents
+from headrace.files.models import Folder
+from headrace.warehouse.loaded_files import Entry, Ledger
+from headrace.warehouse.models import Table
+from headrace.warehouse.sessions import Session
+from jobs.context import Level, NodeContext
+from nodes.file_import.config import FileImportConfig
+from nodes.file_import.matching import Match, by_file, list_matches
+from nodes.file_import.patterns import Pattern, original_of
+
+_NAMED = 5
+_BLOCK_BYTES = 1 << 20
+
+
+def some_of(paths: Sequence[str]) -> Message:
+    names = ", ".join(paths[:_NAMED])
+    if len(paths) <= _NAMED:
+        return Message.verbatim(names)
+    return Message("%(names)s and %(count)s more", names=names, count=len(paths) - _NAMED)
+
+
+class Choice:
+    """It takes the target's lock before it looks, so two runs never both find a file new."""
+
+    def __init__(
+        self, config: FileImportConfig, target: Table, context: NodeContext, session: Session
+    ) -> None:
+        self._config, self._context, self._session = config, context, session
+        self._ledger = Ledger(context.job_id, context.node_key, target)
+        self._digests: dict[int, str] = {}
+        self._passed_over: list[Entry] = []
+        session.lock_for_writing([target])
+
+    def files(self, folder: Folder, pattern: Pattern) -> list[Match]:
+        config = self._config
+        listing = list_matches(folder, pattern)
+        if listing.missed:
+            message = Message(
+                "These are later copies of a file that the pattern names, and are not loaded: "
+                "%(names)s. To load them, put * before the extension, or let the sync overwrite.",
+                names=some_of(listing.missed),
+            )
+            self._log(message, "warning")
+        if not listing.matches:
+            self._found_none(
+                Message(
+                    "No file in %(folder)s matches %(pattern)s, so %(table)s is left as it is.",
+                    folder=folder.path,
+                    pattern=pattern.text,
+                    table=self._ledger.target,
+                )
+            )
+            return []
+        entries = self._ledger.entries() if config.files == "new" else []
+        files = self._new(listing.matches, entries) if config.files == "new" else listing.matches
+        files = self._filled(files)
+        if config.files == "new" and not self._context.trial:
+            if not entries:
+                self._refuse_to_double(files)
+            files = self._without_twins(files, entries)
+        if config.mode != "upsert":
+            self._warn_of_versions(files, entries)
+        return files
+
+    def note(self, files: Sequence[Match], rows: Mapping[int, int]) -> None:
+        """Also when all matches are loaded, so that the node can go on with only new ones."""
+        config = self._config
+        loaded = [
+            one.entry(config.sheet, self._digests.get(one.file.pk, ""), rows[one.file.pk])
+            for one in files
+        ]
+        replaced = bool(files) and config.mode == "overwrite" and not config.partition
+        self._ledger.note(self._session, [*self._passed_over, *loaded], alone=replaced)
+
+    def _found_none(self, message: Message) -> None:
+        if self._config.files == "all" and not self._config.missing_ok:
+            raise Refused(message)
+        self._log(message, "warning")
+
+    def _new(self, matches: list[Match], entries: Sequence[Entry]) -> list[Match]:
+        known, on_change = by_file(entries), self._config.on_change
+        changed = [one.path for one in matches if one.state(known) == "changed"]
+        if changed and on_change == "fail":
+            raise Refused(
+                Message(
+                    "These files were overwritten after they were loaded: %(names)s. In the "
+                    "node's editor, load them again or mark them as loaded.",
+                    names=some_of(changed),
+                )
+            )
+        if changed and on_change == "skip":
+            message = Message(
+                "These files were overwritten after they were loaded, and are not loaded again: "
+                "%(names)s.",
+                names=some_of(changed),
+            )
+            self._log(message, "warning")
+        wanted = ("new", "changed") if on_change == "load" else ("new",)
+        new = [one for one in matches if one.state(known) in wanted]
+        self._log(
+            Message(
+                "Matching files: %(count)s, not loaded before: %(new)s.",
+                count=len(matches),
+                new=len(new),
+            )
+        )
+        if self._context.trial and not new:
+            self._log(Message("A run would load nothing. The trial reads the loaded files."))
+            return matches
+        return new
+
+    def _filled(self, files: list[Match]) -> list[Match]:
+        """A file without a byte has not even a header, and must not pass for an empty table."""
+        if empty := [one for one in files if not one.file.size]:
+            names = some_of([one.path for one in empty])
+            message = Message("These files are empty and are passed over: %(names)s.", names=names)
+            if len(empty) == len(files):
+                self._found_none(message)
+            else:
+                self._log(message, "warning")
+            self._passed_over += [one.entry() for one in empty]
+        return [one for one in files if one.file.size]
+
+    def _refuse_to_double(self, files: Sequence[Match]) -> None:
+        """A copy of a node starts without a ledger, as does one that YAML has renamed."""
+        if self._config.mode != "append" or not files:
+            return
+        target, theirs = self._ledger.target, self._ledger.loaded_by_others(self._config.sheet)
+        known = [one.path for one in files if (one.file.pk, one.file.blob) in theirs]
+        any_row = sql.SQL("SELECT FROM {} LIMIT 1").format(target.identifier)
+        if known and self._session.connection.execute(any_row).rowcount:
+            raise Refused(
+                Message(
+                    "Another node has loaded these files into %(table)s already: %(names)s. "
+                    "Empty the table, or mark the files as loaded in this node's editor.",
+                    table=target,
+                    names=some_of(known),
+                )
+            )
+
+    def _without_twins(self, files: Sequence[Match], entries: Sequence[Entry]) -> list[Match]:
+        """Leave out a file that has the bytes which were last loaded under its name."""
+        known = by_file(entries)
+        latest = {original_of(one.path)[0]: one for one in entries if one.rows is not None}
+        kept, twins = [], []
+        for match in files:
+            key, name = match.file.pk, original_of(match.file.path)[0]
+            digest = self._digests[key] = self._digest(match)
+            last = latest.get(name)
+            # An older file without an entry was forgotten, so that it would be loaded again.
+            if last and last.digest == digest and (key in known or key > last.file):
+                twins.append(match.path)
+                same = match.entry(last.sheet, digest, last.rows)
+                self._passed_over.append(same if last.file == key else match.entry())
+            else:
+                latest[name] = match.entry(digest=digest)
+                kept.append(match)
+        if twins:
+            message = Message(
+                "These files repeat, byte for byte, what was last loaded under their name, and "
+                "are passed over: %(names)s.",
+                names=some_of(twins),
+            )
+            self._log(message)
+        return kept
+
+    def _digest(self, match: Match) -> str:
+        digest = hashlib.sha256()
+        with contents.open_file(match.file) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                self._context.cancellation.check()
+                digest.update(block)
+        return digest.hexdigest()
+
+    def _warn_of_versions(self, files: Sequence[Match], entries: Sequence[Entry]) -> None:
+        known = by_file(entries)
+        names = {original_of(entry.path)[0] for entry in entries if entry.rows}
+        later = []
+        for match in files:
+            name = original_of(match.file.path)[0]
+            if name in names and match.state(known) != "loaded":
+                later.append(match.path)
+            names.add(name)
+        if later:
+            message = Message(
+                "These are later versions of files that are loaded too: %(names)s. Rows that the "
+                "versions share are added twice or rejected as duplicates. An upsert avoids that.",
+                names=some_of(later),
+            )
+            self._log(message, "warning")
+
+    def _log(self, message: Message, level: Level = "info") -> None:
+        self._context.report.log(message, level)
