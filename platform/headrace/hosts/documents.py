@@ -10,9 +10,10 @@ from headrace.core.messages import Message
 from headrace.core.specs import Description, Name, Spec, parse
 from headrace.hosts import services
 from headrace.hosts.models import SECRETS, Host
-from headrace.hosts.specs import HostKey, HostSpec, Port
+from headrace.hosts.specs import HostSpec, Port
 from headrace.sources.documents import Variable
 from headrace.sources.specs import Host as Server
+from headrace.sources.specs import HostKey
 from headrace.spaces.access import Actor
 from headrace.spaces.registry import Section
 from headrace.spaces.secrets import variable_for

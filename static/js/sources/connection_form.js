@@ -127,12 +127,13 @@ export function connectionForm(kinds, source, { first, kindChanged }) {
     const scheme = url.control.value.trim().toLowerCase().split("://")[0];
     const kind = (!url.hidden && kinds.find((one) => one.kind === scheme)) || fields.kind();
     url.control.placeholder = kind.holds_files ? `${kind.kind}://feed@files.example.com/outgoing` : "mysql://reader@db.example.com:3306/shop";
-    keys.show(kind.kind === "sftp");
+    keys.show(kind.kind === "sftp", Boolean(password.read()));
     password.show({ sftp: kind.kind === "sftp", passphrase: keys.usesKey() });
     kindChanged(kind);
   }
 
   const password = passwordFields(source);
+  password.root.addEventListener("input", showKind);
   const tabs = [gettext("Separate fields"), gettext("One URL")].map((label, index) =>
     element("button", { type: "button", role: "tab", onclick: () => useUrl(index === 1) }, label),
   );

@@ -28,10 +28,16 @@ export function keyFields(source, changed) {
     root,
     pin,
     usesKey,
-    show(wanted) {
+    /** A passphrase is only taken together with its key. */
+    show(wanted, passphraseTyped) {
       root.hidden = pin.hidden = !wanted;
       key.hidden = !usesKey();
+      key.control.required = usesKey() && (passphraseTyped || !source?.has_private_key);
     },
-    read: () => (root.hidden ? {} : { private_key: (usesKey() && key.control.value) || null, host_key: pinAnew.control.checked ? "" : null }),
+    read() {
+      if (root.hidden) return {};
+      const given = key.control.value ? { private_key: key.control.value } : { password: null };
+      return { ...(usesKey() && given), host_key: pinAnew.control.checked ? "" : null };
+    },
   };
 }

@@ -189,9 +189,9 @@ class Control:
         text = reply.lines[-1].decode("latin-1")
         try:
             if self._extended:
-                _, port = ftplib.parse229(text, ("",))  # type: ignore[attr-defined]
+                _, port = ftplib.parse229(text, ("",))
             else:
-                _, port = ftplib.parse227(text)  # type: ignore[attr-defined]
+                _, port = ftplib.parse227(text)
         except (ftplib.Error, ValueError, IndexError):
             port = 0
         if not 0 < port < 65536:

@@ -21,7 +21,9 @@ DEEPEST = 32
 SPECIAL = Message("This is neither a file nor a directory.")
 _LINK = Message("This is a link to a directory, and those are not followed.")
 _LOOP = Message("This leads back to a directory above it, and is not followed.")
-_UNSAFE = Message("This name is not safe to use: it is dots, or has a slash or control character.")
+_UNSAFE = Message(
+    "This name is not safe to use: it is only dots, or has a slash, backslash or control character."
+)
 
 
 def entry_of(path: str, parts: tuple[str, ...], found: Listed) -> Entry:
