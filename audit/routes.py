@@ -113,6 +113,7 @@ _SENTENCES = {
     },
     Category.DATA: {
         "GET table-preview": gettext_noop("Previewed table %(name)s"),
+        "GET file-rows": gettext_noop("Previewed file %(name)s"),
         "GET file-text": gettext_noop("Previewed file %(name)s"),
         "GET file-image": gettext_noop("Previewed file %(name)s"),
         "GET run-rejections": gettext_noop("Viewed the rejected rows of run %(name)s"),

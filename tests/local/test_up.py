@@ -62,6 +62,8 @@ def test_the_demos_jobs_have_really_run(demo):
     )
     reported, paid = totals.stdout.split()[1].split(",")
     assert float(reported) == float(paid) > 0
+    returns = demo.command("sql", "select count(*), max(returned_on) from stg.shop_returns")
+    assert returns.stdout.split()[1] == "24,2026-03-24"
 
 
 def test_everything_listens_on_loopback_only(demo):

@@ -9,7 +9,6 @@ import { UploadPanel } from "./upload_panel.js";
 
 // Each holds a thread of the web server for as long as it lasts.
 const AT_ONCE = 2;
-const MEGABYTE = 1024 * 1024;
 
 const isClash = (error) => error.status === 409 && error.problems.some(({ place }) => place === "name");
 
@@ -32,7 +31,7 @@ export class Uploads {
 
   add(files) {
     if (!files.length) return;
-    const batch = { several: files.length > 1, choice: null, folders: new Map([["", this.#folder]]), limit: null };
+    const batch = { several: files.length > 1, choice: null, folders: new Map([["", this.#folder]]) };
     this.#panel.expect(files.map(({ file }) => file));
     for (const { file, below } of files) {
       this.#waiting.push({ file, below, batch, path: below ? `${below}/${file.name}` : file.name, stop: new AbortController() });
@@ -72,16 +71,17 @@ export class Uploads {
     return this.#on.stored();
   }
 
-  /** Resolves to the stored file, or to null if the user skipped it. What would be refused is not sent. */
+  /** Resolves to the stored file, or to null if the user skipped it. */
   async #send(upload, onProgress) {
-    const { file, batch, stop: { signal } } = upload;
-    const { megabytes: limit } = await (batch.limit ??= api.get("files/limit/"));
-    if (file.size > limit * MEGABYTE) throw new ApiError(400, interpolate(gettext("An upload can be at most %(limit)s MB."), { limit }, true));
-    const folder = await this.#folderOf(upload);
-    const send = (clash) => api.upload(`folders/${folder.id}/upload/`, { name: file.name, clash }, file, { signal, onProgress });
-    const { count } = await api.get("files/", { folder: folder.id, name: file.name }, { signal });
+    const { file, stop: { signal } } = upload;
+    const route = `folders/${(await this.#folderOf(upload)).id}/upload/`;
+    async function send(clash) {
+      // A refusal that comes while the bytes are being sent looks like a broken connection.
+      await api.get(route, { name: file.name, clash, size: file.size }, { signal });
+      return api.upload(route, { name: file.name, clash }, file, { signal, onProgress });
+    }
     try {
-      if (!count) return await send("refuse");
+      return await send("refuse");
     } catch (error) {
       if (!isClash(error)) throw error;
     }

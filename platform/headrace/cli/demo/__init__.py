@@ -54,6 +54,7 @@ class Demo:
                 message = Message("The space has its own %(name)s.", name=change["name"])
                 raise HeadraceError(message)
         self._apply(document)
+        self._upload("returns.csv", document["folders"][0])
         for entry in document["jobs"]:
             path = f"jobs/{self._client.job(entry['name'])['id']}"
             started = self._client.post(f"{path}/runs/")
@@ -78,6 +79,17 @@ class Demo:
             dry_run=dry_run,
         )
         return list(reply["changes"])
+
+    def _upload(self, name: str, path: str) -> None:
+        folder = self._client.get("folders/find/", path=path)["id"]
+        if not self._client.get("files/", folder=folder, name=name)["count"]:
+            self._client.request(
+                "POST",
+                f"folders/{folder}/upload/",
+                params={"name": name},
+                data=_text_of(name).encode(),
+                headers={"Content-Type": "application/octet-stream"},
+            )
 
     def _make_shop(self) -> None:
         create_database(self._server.geturl(), self._name)

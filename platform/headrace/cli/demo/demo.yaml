@@ -1,6 +1,8 @@
 # The jobs run once, in this order. The source is added beside this, with its address.
 headrace: 1
 
+folders: [sample_shop/returns]
+
 tables:
   - {name: stg.shop_orders, like: {source: sample_shop, table: orders}}
   - {name: dim.shop_customers, like: {source: sample_shop, table: customers}}
@@ -13,6 +15,15 @@ tables:
       rating: {type: integer, nullable: false}
       remark: text
     primary_key: [id]
+  - name: stg.shop_returns
+    comment: Returned goods, from CSV files
+    columns:
+      return_id: integer
+      product_id: integer
+      returned_on: date
+      quantity: integer
+      reason: text
+    primary_key: [return_id]
   - name: dwd.shop_order_lines
     comment: Paid orders with their customer and product
     columns:
@@ -170,3 +181,26 @@ jobs:
           from stg.shop_reviews r
           join dim.shop_products p on p.id = r.product_id
           group by p.name;
+
+  - name: shop_returns
+    group: Sample shop/Sales
+    description: Loads the CSV files that are new in its folder. Upload another there, and run it again.
+    tags: [demo]
+    nodes:
+      - name: import_returns
+        type: file_import
+        folder: sample_shop/returns
+        pattern: "*.csv"
+        files: new
+        target: stg.shop_returns
+        mode: upsert
+      - name: most_returned
+        type: sql
+        after: [import_returns]
+        script: |
+          select p.name, sum(r.quantity) as returned
+          from stg.shop_returns r
+          join dim.shop_products p on p.id = r.product_id
+          group by p.name
+          order by returned desc
+          limit 5;
