@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from zoneinfo import ZoneInfo
 
+from pydantic import TypeAdapter
+
 from headrace.core.messages import Message
 from headrace.transfer.fitting import Unfit, fit_for
 from headrace.transfer.rows import NULL, STRAY, unescape
@@ -23,8 +25,11 @@ _SPELLINGS: dict[Family, Callable[[str, FileOptions], str]] = {
 _DAY = rb"[0-9]{4}-[0-9][0-9]-[0-9][0-9]"
 _CLOCK = rb"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
 _WHOLE = rb"-?+[0-9]++"
-_POINTED = re.compile(rb"-?+[0-9]++\.[0-9]++")
-ANY = rb"[^\t\n]*+"
+_POINTED = rb"-?+[0-9]++\.[0-9]++"
+_ANY = rb"[^\t\n]*+"
+_DOUBLES = TypeAdapter(list[float])
+_MOST_KNOWN = 5000
+_SHORT = 60
 
 
 class Column:
@@ -42,25 +47,27 @@ class Column:
         self._null = escaped(options.null_text.encode())
         self.clean = _clean(target, options)
         is_double = target.base == "double precision" and options.decimal_mark != ","
-        self.long = _POINTED.pattern if is_double else b""
-        self._all_clean = re.compile(rb"(?:(?:%b|\\N)\n)*+" % self.clean)
+        self.long = _POINTED if is_double else b""
         self._one_clean = re.compile(self.clean)
+        self._alone = Rows([self])
+        self._known: dict[bytes, bytes] = {}
 
     def fitted(self, values: list[bytes]) -> tuple[list[bytes], dict[int, Message]]:
         """The values to load, and by their index why some cannot be. Those are left as they are."""
-        joined = b"\n".join([*values, b""])
-        if not self.has_marks(joined) and self._all_clean.fullmatch(joined):
+        if self._alone.are_clean(b"\n".join([*values, b""]), len(values)):
             return values, {}
-        changed, reasons = {}, {}
-        for value in set(values):
+        # Days and the like repeat, so what they came to is kept for the next blocks.
+        known, reasons = self._known, {}
+        for value in set(values).difference(known):
             try:
-                changed[value] = self.fit(value)
+                known[value] = self.fit(value)
             except Unfit as unfit:
                 reasons[value] = unfit.reason
-        bad = (
-            {at: reasons[one] for at, one in enumerate(values) if one in reasons} if reasons else {}
-        )
-        return list(map(changed.get, values, values)), bad
+        if len(known) > _MOST_KNOWN or not self._spelling or max(map(len, values)) > _SHORT:
+            self._known = {}
+        places = enumerate(values) if reasons else ()
+        bad = {at: reasons[value] for at, value in places if value in reasons}
+        return list(map(known.get, values, values)), bad
 
     def has_marks(self, data: bytes) -> bool:
         """Whether a value may be a cell's error or the text for NULL, which `clean` overlooks."""
@@ -73,7 +80,7 @@ class Column:
             return NULL
         if bare != value:
             raise Unfit(_cell_error(bare.decode()))
-        if self._one_clean.fullmatch(value) or (self.long and _is_printed_double(value)):
+        if self._one_clean.fullmatch(value):
             return value
         if self._is_text:
             if self._options.trim and value and not (value := value.strip(b" ")):
@@ -88,11 +95,49 @@ class Column:
             value = escaped(text.encode())
         return self._fit(value) if self._fit else value
 
-    def are_exact(self, longs: Sequence[bytes]) -> bool:
-        """Programs print a double with the fewest digits that give it back, as Python does."""
-        if " ".join(map(repr, map(float, longs))).encode() == b" ".join(longs):
+    def are_exact(self, longs: list[bytes]) -> bool:
+        """Programs print a double with the fewest digits that give it back, and so does pydantic,
+        several times as fast as `repr`."""
+        doubles = list(map(float, longs))
+        printed = _DOUBLES.dump_json(doubles)[1:-1]
+        if printed == b",".join(longs):
             return True
-        return not self.fitted(list(longs))[1]
+        try:
+            for value, shortest in zip(longs, printed.split(b","), strict=True):
+                if value != shortest:
+                    self.fit(value)
+        except Unfit:
+            return False
+        return True
+
+
+class Rows:
+    """Tells with one match whether a block's rows are clean. None stands for a cell of no use."""
+
+    def __init__(self, cells: Sequence[Column | None]) -> None:
+        self._any = next(filter(None, cells))
+        self._doubles = [column for column in cells if column and column.long]
+        row = b"".join(map(_cell, cells, [rb"\t"] * (len(cells) - 1) + [rb"\n"]))
+        self._row = re.compile(rb"(?m)^" + row if self._doubles else rb"(?:%b)*+" % row)
+
+    def are_clean(self, data: bytes, rows: int) -> bool:
+        if self._any.has_marks(data):
+            return False
+        if not self._doubles:
+            return bool(self._row.fullmatch(data))
+        found = self._row.findall(data) if self._row.match(data) else []
+        longs = zip(*found, strict=True) if len(self._doubles) > 1 else [found]
+        return len(found) == rows and all(
+            column.are_exact(list(filter(None, values)))
+            for column, values in zip(self._doubles, longs, strict=True)
+        )
+
+
+def _cell(column: Column | None, end: bytes) -> bytes:
+    # A block's rows are known to be even, and one excluded byte is much faster than two.
+    clean = (column.clean if column else _ANY).replace(rb"[^\t\n]", rb"[^%b]" % end)
+    long = rb"|(%b)%b" % (column.long, end) if column and column.long else b""
+    return rb"(?>(?:%b|\\N)%b%b)" % (clean, end, long)
 
 
 def _clean(target: ColumnType, options: FileOptions) -> bytes:
@@ -126,17 +171,13 @@ def _clean(target: ColumnType, options: FileOptions) -> bytes:
         case Family.TIME:
             return clock
         case Family.TEXT if options.trim:
-            return rb"(?! )%b(?<! )" % ANY
+            return rb"(?! )%b(?<! )" % _ANY
         case Family.TEXT:
             # PostgreSQL cuts spaces off a value that is too long.
-            return ANY + (rb"(?<! )" if target.size else b"")
+            return _ANY + (rb"(?<! )" if target.size else b"")
         case Family.DECIMAL:
             return rb"0"
-    return rb"[^\t\n ]%b(?<! )" % ANY
-
-
-def _is_printed_double(value: bytes) -> bool:
-    return bool(_POINTED.fullmatch(value)) and repr(float(value)).encode() == value
+    return rb"[^\t\n ]%b(?<! )" % _ANY
 
 
 def _cell_error(error: str) -> Message:

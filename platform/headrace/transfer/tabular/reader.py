@@ -1,6 +1,5 @@
 """Files as chunks for a load. A block of clean rows passes whole, after one match."""
 
-import re
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress
@@ -12,7 +11,7 @@ from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.transfer.rows import NULL, Chunk, Origin, Refusal
 from headrace.transfer.shapes import Pair
-from headrace.transfer.tabular.columns import ANY, Column
+from headrace.transfer.tabular.columns import Column, Rows
 from headrace.transfer.tabular.headers import matched
 from headrace.transfer.tabular.opening import about, naming, open_table, settled
 from headrace.transfer.tabular.options import FileOptions
@@ -100,10 +99,7 @@ class _Layout:
         self._in_order = places == list(range(width + len(constants)))
         by_place = dict(zip(places, columns, strict=True))
         self._has_twins = len(by_place) < len(places)
-        cells = [by_place.get(place) for place in range(width + len(constants))]
-        self._doubles = [column for column in cells if column and column.long]
-        row = b"".join(map(_cell, cells, [rb"\t"] * (len(cells) - 1) + [rb"\n"]))
-        self._row = re.compile(rb"(?m)^" + row if self._doubles else rb"(?:%b)*+" % row)
+        self._rows = Rows([by_place.get(place) for place in range(width + len(constants))])
 
     def chunk(self, block: Block, file: str) -> Chunk:
         data, lines = block.data, block.lines
@@ -114,24 +110,12 @@ class _Layout:
             cells = [*fault.cells, *[NULL] * self._width][: self._width] + self._constants
             row = b"\t".join(cells[place] for place in self._places) + b"\n"
             refused.append(Refusal(fault.line, row, None, fault.reason))
-        if lines and not self._is_clean(data, len(lines)):
+        if lines and (self._has_twins or not self._rows.are_clean(data, len(lines))):
             data, lines = self._by_column(data, lines, refused)
         elif lines and not self._in_order:
             data = b"\n".join([*map(b"\t".join, zip(*self._chosen(data), strict=True)), b""])
         refused.sort(key=lambda refusal: refusal.line)
         return Chunk(data, len(lines), Origin(file, lines, refused))
-
-    def _is_clean(self, data: bytes, rows: int) -> bool:
-        if self._has_twins or self._columns[0].has_marks(data):
-            return False
-        if not self._doubles:
-            return bool(self._row.fullmatch(data))
-        found = self._row.findall(data) if self._row.match(data) else []
-        longs = zip(*found, strict=True) if len(self._doubles) > 1 else [found]
-        return len(found) == rows and all(
-            column.are_exact(list(filter(None, values)))
-            for column, values in zip(self._doubles, longs, strict=True)
-        )
 
     def _chosen(self, data: bytes) -> list[list[bytes]]:
         cells = data[:-1].replace(b"\n", b"\t").split(b"\t")
@@ -156,13 +140,6 @@ class _Layout:
             good = [index not in bad for index in range(len(lines))]
             rows, lines = compress(rows, good), array("q", compress(lines, good))
         return b"\n".join([*rows, b""]), lines
-
-
-def _cell(column: Column | None, end: bytes) -> bytes:
-    # A block's rows are known to be even, and one excluded byte is much faster than two.
-    clean = (column.clean if column else ANY).replace(rb"[^\t\n]", rb"[^%b]" % end)
-    long = rb"|(%b)%b" % (column.long, end) if column and column.long else b""
-    return rb"(?>(?:%b|\\N)%b%b)" % (clean, end, long)
 
 
 def _places(wanted: Sequence[str], table: Table) -> dict[str, int]:
