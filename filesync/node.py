@@ -24,6 +24,7 @@ class FileSync(NodeType[FileSyncConfig]):
     result_view = "js/nodes/file_sync/results.js"
     config_class = FileSyncConfig
     resumable = True
+    counts_files = True
 
     def outputs(self, config: FileSyncConfig) -> list[OutputParameter]:
         return [OutputParameter(config.count_output)] if config.count_output else []

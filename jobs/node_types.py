@@ -70,6 +70,8 @@ class NodeType(ABC, Generic[ConfigT]):
     resumable: ClassVar[bool] = False
     # True if its result accounts for every row that it read, as written or as rejected.
     transfers: ClassVar[bool] = False
+    # True if the figures of its progress are files, not rows.
+    counts_files: ClassVar[bool] = False
     # The config's key that holds a script, of which versions are then kept.
     script_key: ClassVar[str | None] = None
 

@@ -94,6 +94,7 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     waiting_for = serializers.SerializerMethodField()
     attempts = AttemptSerializer(many=True)  # type: ignore[assignment]
     params = serializers.SerializerMethodField(help_text="Its output parameters, secrets masked.")
+    counts_files = serializers.SerializerMethodField(help_text="`rows` and `rate` are of files.")
     result_view = serializers.SerializerMethodField(help_text="The module of its type's own tab.")
     closed = serializers.ListField(
         child=serializers.UUIDField(), help_text="The nodes to which its edge is dead."
@@ -103,7 +104,7 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
         fields = [
             *("key", "name", "type", "x", "y", "after", *NodeOutcomeSerializer.Meta.fields),
             *("expected", "rate", "error_line", "started_at", "finished_at", "outputs"),
-            *("waiting_for", "params", "closed", "read", "result_view"),
+            *("waiting_for", "params", "closed", "read", "result_view", "counts_files"),
         ]
 
     def get_params(self, node: NodeRun) -> dict[str, str]:
@@ -112,6 +113,9 @@ class WatchedNodeSerializer(NodeOutcomeSerializer):
     def get_waiting_for(self, node: NodeRun) -> str | None:
         reason = self.context["waits"].get(node.key)
         return say(reason) if reason else None
+
+    def get_counts_files(self, node: NodeRun) -> bool:
+        return node_type_named(node.definition.type).counts_files
 
     def get_result_view(self, node: NodeRun) -> str | None:
         path = node_type_named(node.definition.type).result_view

@@ -1,6 +1,7 @@
 """File-sync jobs in their own list, form and page, and the node on the canvas."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +11,9 @@ from tests.browser.support import pick
 from tests.support.folders import files_in
 
 pytestmark = pytest.mark.slow
+
+# A file that has just changed is read only after a pause.
+LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 
 @pytest.fixture
@@ -36,12 +40,14 @@ def more(scope, item):
 
 def test_a_job_goes_from_the_form_to_the_outcome_of_each_file(page, actor, ftp_server, add_jobs):
     add_jobs()
-    ftp_server.put("A.csv", b"1")
-    ftp_server.put("<b>notes.txt", b"")
+    ftp_server.put("A.csv", b"1", LONG_AGO)
+    ftp_server.put("<b>notes.txt", b"", LONG_AGO)
     page.goto(f"/s/{actor.space.key}/file-sync/")
     page.get_by_role("link", name="Create the first one").click()
 
     page.get_by_label("Name", exact=True).fill("orders")
+    press(page, "Save")
+    expect(page.locator(".sync-editor .field-problem")).to_have_count(3)
     pick(page.get_by_role("combobox", name="File server"), "drop")
     page.get_by_label("Path on the server").fill(ftp_server.path)
     pick(page.get_by_role("combobox", name="Target folder"), "inbox")
@@ -64,9 +70,9 @@ def test_a_job_goes_from_the_form_to_the_outcome_of_each_file(page, actor, ftp_s
     expect(run_state(page)).to_have_text("Succeeded")
     expect(files(page).filter(has_text="A.csv")).to_contain_text("Fetched")
     press(page.get_by_role("group", name="Outcome"), "Filtered out 1")
-    expect(files(page)).to_have_text([re.compile("^<b>notes.txt")])
+    expect(files(page)).to_have_text([re.compile("^/<b>notes.txt")])
 
-    ftp_server.put("A.csv", b"22")
+    ftp_server.put("A.csv", b"22", LONG_AGO)
     press(page, "Run now")
     confirm(page, "Run")
     expect(files(page).get_by_role("link", name="inbox/A(1).csv")).to_be_visible()
@@ -119,7 +125,7 @@ def test_the_canvas_and_the_page_of_a_run_show_the_files(
     page, actor, ftp_server, add_jobs, job_named
 ):
     add_jobs("orders")
-    ftp_server.put("sub/A.csv", b"1")
+    ftp_server.put("sub/A.csv", b"1", LONG_AGO)
     open_job(page, actor, job_named("orders"))
     card(page, "sync").dblclick()
     drawer(page).get_by_role("radio", name="Overwrite").check()

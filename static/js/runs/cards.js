@@ -46,6 +46,10 @@ export function rowsText(rows) {
   return interpolate(ngettext("%(rows)s row", "%(rows)s rows", rows), { rows: formatNumber(rows) }, true);
 }
 
+export function filesText(count) {
+  return interpolate(ngettext("%(count)s file", "%(count)s files", count), { count: formatNumber(count) }, true);
+}
+
 function rejectedText(rows) {
   return rows ? interpolate(gettext("%(rows)s rejected"), { rows: formatNumber(rows) }, true) : "";
 }
@@ -67,7 +71,7 @@ export function liveCard(node) {
   const counted = node.rows !== null && (running || node.state === "succeeded");
   return {
     state: node.state,
-    detail: counted ? rowsText(node.rows) : durationText(node),
+    detail: counted ? (node.counts_files ? filesText : rowsText)(node.rows) : durationText(node),
     aside: running ? rateText(node.rate) : rejectedText(node.rejected),
     progress: running && node.expected ? Math.min(node.rows / node.expected, 1) : 0,
     hint: node.waiting_for ?? node.error ?? [accountText(node) ?? [], parameterLines(node.params)].flat().join("\n"),

@@ -1,11 +1,12 @@
 import { button, element } from "../ui/dom.js";
 import { formatNumber, formatTime } from "../ui/format.js";
 import { stateBadge } from "../ui/states.js";
-import { accountText, durationText, hasPassed, parameterLines, rateText } from "./cards.js";
+import { accountText, durationText, filesText, hasPassed, parameterLines, rateText } from "./cards.js";
 
 const cell = (...content) => element("td", {}, content);
 const figure = (text) => element("td", { class: "numeric text-nowrap" }, text);
 const errorCell = (error) => element("td", { class: "run-error" }, error);
+const countText = ({ rows, counts_files }) => (counts_files && rows !== null ? filesText(rows) : formatNumber(rows));
 
 function detailsCell(node) {
   const { waiting_for, error, state, params } = node;
@@ -96,7 +97,7 @@ export class NodesPane {
       element("th", { scope: "row" }, node.name),
       cell(stateBadge(node.state)),
       times(node),
-      [formatNumber(node.rows), rateText(node.rate), formatNumber(node.rejected || null), toggle].map(figure),
+      [countText(node), rateText(node.rate), formatNumber(node.rejected || null), toggle].map(figure),
       detailsCell(node),
     );
     body.replaceChildren(row, ...(unfolded ? node.attempts.map(attemptRow) : []));

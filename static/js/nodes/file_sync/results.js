@@ -15,14 +15,14 @@ const LIVE_PAUSE_MS = 1500;
 const TYPING_MS = 200;
 const [GOOD, QUIET] = ["#237a3b", "#5f707a"];
 const OUTCOMES = {
-  failed: { label: gettext("Failed"), icon: "circle-x", colour: "#c92a2a" },
-  fetched: { label: gettext("Fetched"), icon: "circle-check", colour: GOOD },
-  kept: { label: gettext("Kept beside the old"), icon: "copy", colour: GOOD },
-  overwritten: { label: gettext("Overwritten"), icon: "replace", colour: GOOD },
-  would_fetch: { label: gettext("Would be fetched"), icon: "cloud-download", colour: "#0b7681" },
-  postponed: { label: gettext("Postponed"), icon: "clock", colour: "#b25e09" },
-  unchanged: { label: gettext("Unchanged"), icon: "equal", colour: QUIET },
-  filtered: { label: gettext("Filtered out"), icon: "filter", colour: QUIET },
+  failed: { label: pgettext("file", "Failed"), icon: "circle-x", colour: "#c92a2a" },
+  fetched: { label: pgettext("file", "Fetched"), icon: "circle-check", colour: GOOD },
+  kept: { label: pgettext("file", "Kept beside the old"), icon: "copy", colour: GOOD },
+  overwritten: { label: pgettext("file", "Overwritten"), icon: "replace", colour: GOOD },
+  would_fetch: { label: pgettext("file", "Would be fetched"), icon: "cloud-download", colour: "#0b7681" },
+  postponed: { label: pgettext("file", "Left for later"), icon: "clock", colour: "#b25e09" },
+  unchanged: { label: pgettext("file", "Unchanged"), icon: "equal", colour: QUIET },
+  filtered: { label: pgettext("file", "Filtered out"), icon: "filter", colour: QUIET },
 };
 
 function rowOf({ path, outcome, size, modified, stored_as: storedAs, file, reason }) {
@@ -96,7 +96,7 @@ class FileList {
     redraw(this.#totals, JSON.stringify([totals, this.#query.outcome]), () => Object.keys(OUTCOMES).map((outcome) => this.#total(outcome, totals[outcome])));
     redraw(this.#pages, [this.#query.page, reply.count], () => this.#turners(reply));
     const note = this.#note(reply);
-    const heads = [gettext("File"), gettext("Outcome"), gettext("Size"), gettext("Modified"), gettext("Stored as, or why not")];
+    const heads = [gettext("File"), gettext("Outcome"), pgettext("file", "Size"), gettext("Modified"), gettext("Stored as, or why not")];
     redraw(this.#body, JSON.stringify([results, note]), () => [
       results.length > 0 && renderTable(heads, results.map(rowOf)),
       note && element("p", { class: "run-note" }, note),
