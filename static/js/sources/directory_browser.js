@@ -51,7 +51,7 @@ export function directoryBrowser(source, { path = "", chosen, confirmed } = {}) 
     if (!directory.entries.length) {
       return emptyState({ icon: "folder-open", title: search.value ? gettext("No name here has these words") : gettext("This directory is empty") });
     }
-    const heads = [gettext("Name"), gettext("Size"), gettext("Changed")].map((label) => element("th", {}, label));
+    const heads = [gettext("Name"), pgettext("on disk", "Size"), gettext("Changed")].map((label) => element("th", {}, label));
     const count = formatNumber(directory.entries.length);
     return element(
       "div",

@@ -96,7 +96,7 @@ class FileList {
     redraw(this.#totals, JSON.stringify([totals, this.#query.outcome]), () => Object.keys(OUTCOMES).map((outcome) => this.#total(outcome, totals[outcome])));
     redraw(this.#pages, [this.#query.page, reply.count], () => this.#turners(reply));
     const note = this.#note(reply);
-    const heads = [gettext("File"), gettext("Outcome"), pgettext("file", "Size"), gettext("Modified"), gettext("Stored as, or why not")];
+    const heads = [gettext("File"), gettext("Outcome"), pgettext("on disk", "Size"), gettext("Modified"), gettext("Stored as, or why not")];
     redraw(this.#body, JSON.stringify([results, note]), () => [
       results.length > 0 && renderTable(heads, results.map(rowOf)),
       note && element("p", { class: "run-note" }, note),
