@@ -74,7 +74,9 @@ function viewer(file, { views, settings }) {
 
   function renderRows(reply) {
     offerSheets(reply);
-    return [reply.notes.map((note) => notice("info", note)), renderGrid(reply)];
+    // They may name settings that only the import node has.
+    const notes = reply.notes.map((note) => element("div", {}, note));
+    return [notes.length > 0 && notice("info", element("strong", {}, gettext("When you import this file")), notes), renderGrid(reply)];
   }
 
   function show(view) {
