@@ -4,9 +4,11 @@ import django.db.models.deletion
 import uuid
 from django.conf import settings
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 
-def mark_this_database(apps, schema_editor):
+def mark_this_database(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     apps.get_model("files", "BlobOwner").objects.using(schema_editor.connection.alias).create()
 
 
