@@ -47,14 +47,17 @@ def test_the_network_can_be_taken_away():
             assert "Connection refused" in run(script)[1]
 
 
-def test_a_home_inside_a_folder_that_is_shown_stays_hidden(monkeypatch):
+def test_a_home_or_file_store_inside_a_folder_that_is_shown_stays_hidden(monkeypatch):
     with tempfile.TemporaryDirectory() as name:
         shown = Path(name)
         shown.chmod(0o755)
         (shown / "home").mkdir()
         (shown / "home" / "key").write_text("of the platform")
         (shown / "tool").write_text("of a tool")
+        (shown / "store").mkdir()
+        (shown / "store" / "blob").write_text("of a folder")
         monkeypatch.setenv("HEADRACE_HOME", str(shown / "home"))
+        monkeypatch.setattr(isolation.settings, "FILE_STORE", str(shown / "store"))
         said = []
         with running.open_sandbox(running.Limits(60, 128), Cancellation(), Log()) as sandbox:
             sandbox.run(["grep", "-rh", "of", shown], said.append, readable=[shown])
