@@ -10,6 +10,8 @@ from headrace.files.models import File
 from headrace.transfer.pairing import by_name
 from headrace.transfer.shapes import Field, TableShape
 from headrace.transfer.tabular import Description, FileOptions, describe
+from headrace.transfer.tabular.headers import matched
+from headrace.transfer.tabular.opening import naming, open_table
 from headrace.warehouse.models import Table
 from nodes.file_import.choosing import some_of
 from nodes.file_import.config import FileImportConfig
@@ -68,21 +70,36 @@ def make_plan(
         added = [FILE_FIELD] if FILE_FIELD in columns else []
     shape = shape.with_fields(text_fields(added))
     plan = LoadPlan(shape, target, pairs_for(config, shape, target))
-    filled = {pair.column for pair in plan.pairs}
-    if not config.mapping and not filled.issuperset(columns):
-        for later in files[1:]:
-            cancellation.check()
-            other = shape_of(described(later.file, later.path, config, 0, cancellation), columns)
-            if extra := [one for one in by_name(other.fields, target.columns) if one not in filled]:
-                message = Message(
-                    "%(file)s has fields for the columns %(names)s, and %(first)s has none. Load "
-                    "them in separate runs, or give a mapping that leaves those columns out.",
-                    file=later.path,
-                    names=some_of(extra),
-                    first=first.path,
-                )
-                raise Refused(message)
+    if not config.mapping:
+        _require_nothing_left_behind(config, plan, files, cancellation)
     return plan
+
+
+def _require_nothing_left_behind(
+    options: FileOptions, plan: LoadPlan, files: Sequence[Match], cancellation: Cancellation
+) -> None:
+    """A column that the first file does not fill would silently be NULL for the others too."""
+    fields = [pair.field.name for pair in plan.pairs if pair.field.name != FILE_FIELD]
+    filled = {pair.column for pair in plan.pairs}
+    unfilled = [column.name for column in plan.target.columns if column.name not in filled]
+    if not unfilled:
+        return
+    # The first file has these too, but of a type that does not fit. The log says so.
+    unfit = matched(unfilled, [field.name for field in plan.shape.fields])
+    for later in files[1:]:
+        cancellation.check()
+        with contents.open_file(later.file) as stream, naming(later.path):
+            names = open_table(stream, later.path, options, fields, cancellation).names
+        found = matched([*fields, *unfilled], names)
+        if extra := [name for name in unfilled if name in found and name not in unfit]:
+            message = Message(
+                "%(file)s has fields for the columns %(names)s, and %(first)s has none. Load "
+                "them in separate runs, or give a mapping that leaves those columns out.",
+                file=later.path,
+                names=some_of(extra),
+                first=files[0].path,
+            )
+            raise Refused(message)
 
 
 def _require_namesakes(config: FileImportConfig, shape: TableShape, target: Table) -> None:

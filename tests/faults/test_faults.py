@@ -4,6 +4,7 @@ import re
 import secrets
 
 import psutil
+import psycopg
 import pytest
 import redis
 
@@ -238,3 +239,43 @@ def test_celery_workers_that_take_no_work_are_flagged_and_replaced(installation)
         wait_until(installation.healthy)
     for pool in ("runs", "system"):
         assert re.search(rf"Worker {pool}@\S+ takes no work", installation.log.read_text())
+
+
+FILES = """
+    headrace: 1
+    folders: [inbox]
+    tables: [{name: stg.arrivals, columns: {id: integer}, primary_key: [id]}]
+    jobs:
+      - name: arrivals
+        nodes:
+          - {name: load, type: file_import, folder: inbox, pattern: "*.csv",
+             target: stg.arrivals, files: new, mode: upsert}
+"""
+
+
+def test_a_file_import_killed_between_two_files_loads_each_once(installation, tmp_path):
+    wait_until(installation.healthy)
+    client = installation.client()
+    client.post("apply/", document=FILES)
+    for name, key in ("a", 1), ("b", 2):
+        (tmp_path / f"{name}.csv").write_text(f"id\n{key}\n")
+        installation.command("files", "put", str(tmp_path / f"{name}.csv"), "inbox")
+    url = installation.home.running.read()["warehouse_url"]
+    job = client.job("arrivals")["id"]
+
+    with psycopg.connect(url) as holder:
+        # The second file's row waits for this one, which is never committed.
+        holder.execute("insert into default_stg.arrivals values (2)")
+        run = client.post(f"jobs/{job}/runs/")["id"]
+        waiting = "select from pg_locks where pg_backend_pid() = any (pg_blocking_pids(pid))"
+        wait_until(lambda: holder.execute(waiting).rowcount)
+        [attempt] = client.get(f"runs/{run}/watch/")["nodes"][0]["attempts"]
+        psutil.Process(int(attempt["worker"].rpartition(":")[2])).kill()
+        assert client.get(f"jobs/{job}/loaded-files/", node="load")["count"] == 0
+        holder.rollback()
+
+    wait_until(lambda: client.get(f"runs/{run}/")["finished"])
+    outcome = client.get(f"runs/{run}/")["nodes"]["load"]
+    assert (outcome["state"], outcome["attempts"], outcome["rows"]) == ("succeeded", 2, 2)
+    assert client.get(f"jobs/{job}/loaded-files/", node="load")["count"] == 2
+    assert run_on_postgres(url, "select id from default_stg.arrivals order by 1") == [(1,), (2,)]

@@ -50,7 +50,9 @@ function control({ config, edit, readOnly }, { name, label, usual, choices, pars
   }
   const value = visible(config[name] ?? usual);
   const options = Object.entries(choices ?? {}).map(([key, text]) => ({ value: key, label: text }));
-  const root = field({ name, label, type: choices ? "select" : type, options, value: choices ? String(value ?? "") : value, min, placeholder, title, disabled: readOnly, oninput });
+  // Messages name a setting by its key.
+  const keyed = [label, " ", element("code", { class: "option-key", "aria-hidden": true }, name)];
+  const root = field({ name, label: keyed, type: choices ? "select" : type, options, value: choices ? String(value ?? "") : value, min, placeholder, title, disabled: readOnly, oninput });
   if (list) {
     root.append(element("datalist", { id: `${root.control.id}-list` }));
     root.control.setAttribute("list", root.lastChild.id);
