@@ -211,28 +211,17 @@ def _deleted_script_version(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, name)
 
 
-def _reset_watermark(call: Call) -> Iterator[Deed]:
-    job, node = call.view.concerned
-    message = Message(
-        "Reset the watermark of node %(node)s in job %(name)s", node=node.name, name=job.name
-    )
-    yield Deed(Category.CHANGE, message, job.name)
+def _by_node(template: str) -> Describer:
+    def describe(call: Call) -> Iterator[Deed]:
+        job, node = call.view.concerned
+        yield Deed(Category.CHANGE, Message(template, node=node.name, name=job.name), job.name)
+
+    return describe
 
 
-def _forgot_files(call: Call) -> Iterator[Deed]:
-    job, node = call.view.concerned
-    message = Message(
-        "Let node %(node)s in job %(name)s load files again", node=node.name, name=job.name
-    )
-    yield Deed(Category.CHANGE, message, job.name)
-
-
-def _marked_files(call: Call) -> Iterator[Deed]:
-    job, node = call.view.concerned
-    message = Message(
-        "Marked files as loaded by node %(node)s in job %(name)s", node=node.name, name=job.name
-    )
-    yield Deed(Category.CHANGE, message, job.name)
+def _previewed_file(call: Call) -> Iterator[Deed]:
+    [file] = call.view.concerned
+    yield Deed(Category.DATA, Message("Previewed file %(name)s", name=file.path), file.path)
 
 
 def _accepted_changes(call: Call) -> Iterator[Deed]:
@@ -375,9 +364,16 @@ DESCRIBED: dict[str, Describer] = {
     "POST revision-restore": _restored,
     "POST script-version-list": _saved_script_version,
     "DELETE script-version-detail": _deleted_script_version,
-    "POST job-marks-reset": _reset_watermark,
-    "POST loaded-file-forget": _forgot_files,
-    "POST loaded-file-mark": _marked_files,
+    "POST job-marks-reset": _by_node(
+        gettext_noop("Reset the watermark of node %(node)s in job %(name)s")
+    ),
+    "POST loaded-file-forget": _by_node(
+        gettext_noop("Let node %(node)s in job %(name)s load files again")
+    ),
+    "POST loaded-file-mark": _by_node(
+        gettext_noop("Marked files as loaded by node %(node)s in job %(name)s")
+    ),
+    "GET file-import-preview": _previewed_file,
     "POST table-import-accept": _accepted_changes,
     "POST table-import-add-columns": _added_fields,
     "PUT job-schedule": _scheduled,

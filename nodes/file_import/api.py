@@ -17,7 +17,6 @@ from headrace.core.messages import Message
 from headrace.core.specs import Spec
 from headrace.files.folders import contents, tree
 from headrace.files.folders.names import FolderPath
-from headrace.files.models import File
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.transfer.tabular import Description, FileOptions, column_name
 from headrace.warehouse.loaded_files import Ledger
@@ -175,7 +174,8 @@ class FileImportViewSet(SpaceViewSet):
         )
 
     def _described(self, given: SampleQuery, rows: int = 0) -> Description:
-        file: File = contents.file_or_404(self.actor, given.file)
+        file = contents.file_or_404(self.actor, given.file)
+        self.concerned = [file]
         if not file.size:
             raise Refused(Message("%(file)s is empty.", file=file.name))
         return described(file, file.name, given, rows)
