@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from email.message import Message as Headers
+from functools import partial
 from typing import Any
 
 from django.db.models import Model
@@ -211,12 +212,16 @@ def _deleted_script_version(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, name)
 
 
-def _by_node(template: str) -> Describer:
-    def describe(call: Call) -> Iterator[Deed]:
-        job, node = call.view.concerned
-        yield Deed(Category.CHANGE, Message(template, node=node.name, name=job.name), job.name)
+_OF_NODES = {
+    "job-marks-reset": gettext_noop("Reset the watermark of node %(node)s in job %(name)s"),
+    "loaded-file-forget": gettext_noop("Let node %(node)s in job %(name)s load files again"),
+    "loaded-file-mark": gettext_noop("Marked files as loaded by node %(node)s in job %(name)s"),
+}
 
-    return describe
+
+def _changed_node(route: str, call: Call) -> Iterator[Deed]:
+    job, node = call.view.concerned
+    yield Deed(Category.CHANGE, Message(_OF_NODES[route], node=node.name, name=job.name), job.name)
 
 
 def _previewed_file(call: Call) -> Iterator[Deed]:
@@ -364,15 +369,7 @@ DESCRIBED: dict[str, Describer] = {
     "POST revision-restore": _restored,
     "POST script-version-list": _saved_script_version,
     "DELETE script-version-detail": _deleted_script_version,
-    "POST job-marks-reset": _by_node(
-        gettext_noop("Reset the watermark of node %(node)s in job %(name)s")
-    ),
-    "POST loaded-file-forget": _by_node(
-        gettext_noop("Let node %(node)s in job %(name)s load files again")
-    ),
-    "POST loaded-file-mark": _by_node(
-        gettext_noop("Marked files as loaded by node %(node)s in job %(name)s")
-    ),
+    **{f"POST {route}": partial(_changed_node, route) for route in _OF_NODES},
     "GET file-import-preview": _previewed_file,
     "POST table-import-accept": _accepted_changes,
     "POST table-import-add-columns": _added_fields,

@@ -18,6 +18,7 @@ from headrace.core.specs import Spec
 from headrace.files.folders import contents, tree
 from headrace.files.folders.names import FolderPath
 from headrace.spaces.api.base import SpaceViewSet
+from headrace.spaces.language import say
 from headrace.transfer.tabular import Description, FileOptions, column_name
 from headrace.warehouse.loaded_files import Ledger
 from headrace.warehouse.serializers import TableProposalSerializer
@@ -95,16 +96,15 @@ class FilePairingSerializer(PairingSerializer):
     split_key = changes = watermarks = None  # type: ignore[assignment]
 
 
-def _documented(query: type[Spec], reply: type[serializers.Serializer[Any]]) -> Any:
+def _parameters(query: type[Spec]) -> list[OpenApiParameter]:
     fields = query.model_fields.items()
-    parameters = [OpenApiParameter(name, required=field.is_required()) for name, field in fields]
-    return extend_schema(parameters=parameters, responses=reply)
+    return [OpenApiParameter(name, required=field.is_required()) for name, field in fields]
 
 
 class FileImportViewSet(SpaceViewSet):
     serializer_class = MatchesSerializer
 
-    @_documented(FilesQuery, MatchesSerializer)
+    @extend_schema(parameters=_parameters(FilesQuery), responses=MatchesSerializer)
     @action(detail=False)
     def files(self, request: Request, **_: Any) -> Response:
         """The files that a pattern matches, and which of them a job's node has loaded."""
@@ -139,16 +139,16 @@ class FileImportViewSet(SpaceViewSet):
         }
         return Response(MatchesSerializer(reply).data)
 
-    @_documented(SampleQuery, FilePreviewSerializer)
+    @extend_schema(parameters=_parameters(SampleQuery), responses=FilePreviewSerializer)
     @action(detail=False)
     def preview(self, request: Request, **_: Any) -> Response:
         """A file's first rows, and the settings that were found for it."""
         found = self._described(self.query(SampleQuery), PREVIEW_ROWS)
         columns = [{"name": field.name, "type": field.type} for field in found.fields]
-        grid = {"columns": columns, "truncated": found.more}
+        grid = {"columns": columns, "truncated": found.more, "notes": map(say, found.notes)}
         return Response(FilePreviewSerializer(vars(found) | grid).data)
 
-    @_documented(FilePairingQuery, FilePairingSerializer)
+    @extend_schema(parameters=_parameters(FilePairingQuery), responses=FilePairingSerializer)
     @action(detail=False)
     def pairing(self, request: Request, **_: Any) -> Response:
         """A file's fields, a target's columns, and which of them can be joined."""
@@ -161,11 +161,11 @@ class FileImportViewSet(SpaceViewSet):
         columns = [column.name for column in target.columns if column.name not in mapped]
         shape = shape_of(found, [*mapped.values(), *columns])
         [name] = text_fields([FILE_FIELD])
-        shape = shape.with_fields([replace(name, comment=str(Message("The file's name")))])
+        shape = shape.with_fields([replace(name, comment=say(Message("The file's name")))])
         reply = pairing_of(shape, target) | {"file": found.name}
         return Response(FilePairingSerializer(reply).data)
 
-    @_documented(SampleQuery, TableProposalSerializer)
+    @extend_schema(parameters=_parameters(SampleQuery), responses=TableProposalSerializer)
     @action(detail=False)
     def like(self, request: Request, **_: Any) -> Response:
         """Propose a table for a file, from its first rows. Nothing is created."""
@@ -181,7 +181,7 @@ class FileImportViewSet(SpaceViewSet):
         return described(file, file.name, given, rows)
 
     def _saved(self, given: InJob) -> tuple[Node, FileImportConfig] | None:
-        job = catalogue.jobs_of(self.actor).filter(pk=given.job).first()
+        job = catalogue.jobs_of(self.actor).filter(pk=given.job).first() if given.job else None
         return saved_import(job, given.node) if job else None
 
 

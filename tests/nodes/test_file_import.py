@@ -296,6 +296,8 @@ def test_the_editor_is_told_of_matches_rows_and_fields(files):
     preview = get("preview", file=file.pk)
     assert (preview["rows"], preview["separator"]) == ([["007", "1.50"]], ";")
     assert len(get("preview", file=file.pk, header_row=0)["rows"]) == 2
+    titled = files.put("t.txt", "Orders\nid,note\n1,a\n2,b\n")
+    assert "Line 2 is taken as the header" in get("preview", file=titled.pk)["notes"][0]
     pairing = get("pairing", file=file.pk, **job)
     assert [field["name"] for field in pairing["fields"]] == ["id", "Unit Price", "_file"]
     assert pairing["by_name"] == {"id": "id"}
