@@ -49,6 +49,3 @@ def test_a_file_import_is_made_from_a_preview_and_a_file_is_loaded_again(
     editor.get_by_role("button", name="Mark all as loaded…").click()
     page.get_by_role("dialog").get_by_role("button", name="Mark as loaded").click()
     expect(editor.get_by_text("Matching files: 1, to load: 0")).to_be_visible()
-    page.context.add_cookies(
-        [{"name": "django_language", "value": "zh-hans", "url": page.url.split("/s/")[0]}]
-    )  # SHOT
