@@ -279,3 +279,41 @@ def test_a_file_import_killed_between_two_files_loads_each_once(installation, tm
     assert (outcome["state"], outcome["attempts"], outcome["rows"]) == ("succeeded", 2, 2)
     assert client.get(f"jobs/{job}/loaded-files/", node="load")["count"] == 2
     assert run_on_postgres(url, "select id from default_stg.arrivals order by 1") == [(1,), (2,)]
+
+
+def test_a_file_sync_whose_worker_is_killed_goes_on_and_stores_each_file_once(
+    installation, ftp_server
+):
+    sent = {"a.csv": b"first", "b.csv": bytes(17 << 20), "c.csv": b"last"}
+    for name, data in sent.items():
+        ftp_server.put(name, data, mtime=1_700_000_000)
+    release = ftp_server.hold("b.csv")
+    wait_until(installation.healthy)
+    client = installation.client()
+    document = f"""
+        headrace: 1
+        sources: [{{name: drop, url: "{ftp_server.url}"}}]
+        folders: [synced]
+        jobs:
+          - name: sync
+            nodes: [{{name: sync, type: file_sync, source: drop, path: /, folder: synced}}]
+    """
+    client.post("apply/", document=document)
+    folder = client.get("folders/find/", path="synced")["id"]
+    started = client.post(f"jobs/{client.job('sync')['id']}/runs/")
+    run = f"runs/{started['id']}"
+
+    def stored():
+        return {one["name"]: one["size"] for one in client.get("files/", folder=folder)["results"]}
+
+    wait_until(lambda: "b.csv" in ftp_server.downloads and stored())
+    [attempt] = client.get(f"{run}/watch/")["nodes"][0]["attempts"]
+    psutil.Process(int(attempt["worker"].rpartition(":")[2])).kill()
+    assert stored() == {"a.csv": 5}
+    release.set()
+
+    wait_until(lambda: client.get(f"{run}/")["finished"])
+    assert client.get(f"{run}/")["state"] == "succeeded"
+    assert client.get(f"{run}/files/")["totals"] == {"fetched": 3}
+    assert stored() == {name: len(data) for name, data in sent.items()}
+    assert ftp_server.downloads == ["a.csv", "b.csv", "b.csv", "c.csv"]

@@ -4,7 +4,6 @@ from datetime import datetime
 import pytest
 
 from filesync.models import FetchedFile, OutcomeBatch
-from headrace.core.errors import Refused
 from headrace.files.folders import contents, tree
 from headrace.files.models import File
 from jobs.engine.retention import forget_runs
@@ -215,9 +214,8 @@ def test_bad_settings_are_refused_on_save_at_their_key(drop):
         ("modified_to", {"modified_from": "2026-03-02", "modified_to": "2026-03-01"}),
     ]
     for key, config in bad:
-        with pytest.raises(Refused) as refusal:
+        with pytest.raises(AssertionError, match=f'"place":"jobs.0.nodes.0.{key}"'):
             drop.job(**config)
-        assert refusal.value.problems[0].place[-1] == key, refusal.value
 
 
 def test_the_folder_needs_write_permission_and_guards_the_outcomes(drop, member, api_as):

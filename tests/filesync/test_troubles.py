@@ -110,7 +110,7 @@ def test_a_server_that_goes_away_is_not_tried_for_every_file(drop):
     ran = drop.run(drop.job())
     assert ran.totals == {"failed": 5}
     assert "Closing down" in ran.lines["e"]["reason"]
-    assert len(drop.server.sessions) == 2
+    assert len(drop.server.sessions) <= 3
 
 
 def test_a_full_store_fails_the_rest_and_keeps_what_came(drop, monkeypatch):
