@@ -92,7 +92,7 @@ def totals_of(batches: QuerySet[OutcomeBatch]) -> dict[str, int]:
 
 def lines_of(batches: QuerySet[OutcomeBatch]) -> Iterator[tuple[str, Outcome, list[Any]]]:
     """Each stored line with its node's name, in the order of `Outcome` and then by path."""
-    found = defaultdict(list)
+    found: dict[str, list[tuple[str, list[Any]]]] = defaultdict(list)
     for node, outcome, lines in batches.values_list("node__name", "outcome", "lines"):
         found[outcome] += [(node, line) for line in lines]
     for outcome in Outcome:

@@ -97,11 +97,13 @@ class Keeper:
             folder__path__in={folder for folder, _ in places},
             name__in={name for _, name in places},
         ).values_list("folder__path", "name", "pk", "size", "blob")
-        namesakes = {(folder, name): rest for folder, name, *rest in found.order_by()}
-        twins = {}
+        namesakes = {row[:2]: row[2:] for row in found.order_by()}
+        twins: dict[str, int] = {}
         for download, known, place in zip(downloads, knowns, places, strict=True):
-            last_copy = known and known.blob and (known.copy, known.size, known.blob)
-            if other := last_copy or namesakes.get(place):
+            other = namesakes.get(place)
+            if known and known.copy and known.blob:
+                other = known.copy, known.size, known.blob
+            if other:
                 pk, size, blob = other
                 if size == download.blob.size and self._same(download.blob.key, blob):
                     twins[download.entry.path] = pk
