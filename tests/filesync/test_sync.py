@@ -102,6 +102,7 @@ def test_the_same_bytes_make_no_extra_copy(blob_count, drop, actor):
     assert blob_count() == 3
 
 
+@slow
 def test_a_deleted_copy_is_restored_unless_that_is_turned_off(drop, actor):
     drop.put("day/a.csv")
     job = drop.job()
@@ -116,6 +117,7 @@ def test_a_deleted_copy_is_restored_unless_that_is_turned_off(drop, actor):
     assert drop.run(job).totals == {"fetched": 1}
 
 
+@slow
 def test_what_was_fetched_is_remembered_by_folder_and_not_by_job(drop, actor):
     drop.put("d/a.csv")
     drop.run(drop.job())
@@ -165,6 +167,7 @@ def test_a_file_can_be_left_until_it_has_settled(drop):
     assert drop.server.downloads == ["settled.csv"]
 
 
+@slow
 def test_a_trial_lists_and_stores_nothing(drop, live, try_node, actor):
     drop.put("d/a.csv")
     drop.job()

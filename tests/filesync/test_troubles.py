@@ -98,6 +98,7 @@ def test_a_catastrophic_expression_fails_the_run(drop, monkeypatch):
     assert "takes too long" in drop.run(drop.job(name_filter="(a|aa)+")).error
 
 
+@pytest.mark.slow
 def test_a_server_that_goes_away_is_not_tried_for_every_file(drop):
     for name in "abcde":
         drop.put(name)
@@ -140,6 +141,7 @@ def test_files_are_fetched_side_by_side_within_the_sources_cap(drop, actor):
     assert len(drop.server.sessions) == 3
 
 
+@pytest.mark.slow
 def test_a_server_that_allows_one_login_still_gives_every_file(drop, monkeypatch):
     for name in "abc":
         drop.put(name)
@@ -203,6 +205,7 @@ def test_two_jobs_that_fetch_the_same_change_keep_one_copy(blob_count, drop, in_
     assert blob_count() == 2
 
 
+@pytest.mark.slow
 def test_a_slow_run_does_not_put_an_older_version_over_a_newer(drop, in_background, monkeypatch):
     slow, quick = (drop.job(name, on_change="overwrite") for name in ("slow", "quick"))
     drop.put("A.csv", "old")
