@@ -8,6 +8,7 @@ from headrace.core.messages import Message
 from headrace.sources.kinds import connector_class
 from headrace.sources.models import Source
 from headrace.spaces.models import Space
+from headrace.transfer.connectors import Connector
 from headrace.transfer.connectors.mongodb import MongoDB
 from headrace.transfer.connectors.mongodb.filters import bind_statements
 from headrace.warehouse.sql.checks import on_real_tables
@@ -54,6 +55,7 @@ def read_statements(
         with inside(place):
             if not (connector.exporter_class and connector.exporter_class.takes_sql):
                 raise Refused(Message("%(kind)s takes no SQL.", kind=connector.label))
+            assert issubclass(connector, Connector)
             if connector.dialect == MongoDB.dialect:
                 found[place] = bind_statements(text, params)
                 continue

@@ -60,7 +60,7 @@ export class Uploads {
     try {
       const stored = await this.#send(upload, line.progress);
       if (!stored) return line.end("skipped", gettext("Skipped"));
-      const notes = { kept: interpolate(gettext("Kept as %(name)s"), stored, true), overwritten: gettext("Overwritten") };
+      const notes = { kept: interpolate(gettext("Kept as %(name)s"), stored, true), overwritten: pgettext("file", "Overwritten") };
       line.end("stored", notes[stored.outcome] ?? gettext("Uploaded"));
     } catch (error) {
       if (upload.stop.signal.aborted) line.end("skipped", gettext("Cancelled"));
