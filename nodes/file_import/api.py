@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import Field, Json
@@ -27,7 +27,7 @@ from jobs import catalogue
 from jobs.graphs import Node
 from nodes.file_import.config import FileImportConfig, OnChange, PatternText
 from nodes.file_import.fields import FILE_FIELD, described, shape_of, text_fields
-from nodes.file_import.ledger_api import LoadedFileViewSet, saved_import
+from nodes.file_import.ledger_api import Id, LoadedFileViewSet, saved_import
 from nodes.file_import.matching import by_file, list_matches
 from nodes.file_import.patterns import Pattern, original_of
 from nodes.table_import.api import PairingSerializer, pairing_of
@@ -35,8 +35,6 @@ from nodes.table_import.config import TableName
 
 LISTED_FILES = 100
 PREVIEW_ROWS = 50
-
-Id = Annotated[int, Field(ge=1, lt=10**18)]
 
 
 class InJob(Spec):
@@ -118,7 +116,7 @@ class FileImportViewSet(SpaceViewSet):
         if given.job and given.target and (saved := self._saved(given)):
             ledger = Ledger(given.job, saved[0].key, find_table(self.actor, given.target))
         known = by_file(ledger.entries() if ledger else [])
-        states = Counter(match.state(known) for match in matches)
+        states = Counter(match.state(known) for match in matches if match.file.size)
         shown = sorted(listed, key=lambda match: match.state(known) == "loaded")[:LISTED_FILES]
         reply = {
             "pattern": pattern.text,

@@ -1,24 +1,22 @@
 """Which of the matching files a run loads, and what it then notes of them."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from psycopg import sql
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.files.folders import contents
 from headrace.files.models import Folder
 from headrace.warehouse.loaded_files import Entry, Ledger
 from headrace.warehouse.models import Table
 from headrace.warehouse.sessions import Session
 from jobs.context import Level, NodeContext
 from nodes.file_import.config import FileImportConfig
-from nodes.file_import.matching import Match, by_file, list_matches
+from nodes.file_import.matching import Match, by_file, list_matches, quick_digests
 from nodes.file_import.patterns import Pattern, original_of
 
 _NAMED = 5
-_BLOCK_BYTES = 1 << 20
 
 
 def some_of(paths: Sequence[str]) -> Message:
@@ -37,7 +35,7 @@ class Choice:
         self._config, self._context, self._session = config, context, session
         self._ledger = Ledger(context.job_id, context.node_key, target)
         self._digests: dict[int, str] = {}
-        self._passed_over: list[Entry] = []
+        self._passed_over: dict[int, Entry] = {}
         session.lock_for_writing([target])
 
     def files(self, folder: Folder, pattern: Pattern) -> list[Match]:
@@ -66,7 +64,9 @@ class Choice:
         if config.files == "new" and not self._context.trial:
             if not entries:
                 self._refuse_to_double(files)
-            files = self._without_twins(files, entries)
+            files = self._without_twins(files, self._with_digests(entries, listing.matches))
+        elif not self._context.trial:
+            self._digests = quick_digests(files, self._context.cancellation)
         if config.mode != "upsert":
             self._warn_of_versions(files, entries)
         return files
@@ -79,7 +79,7 @@ class Choice:
             for one in files
         ]
         replaced = bool(files) and config.mode == "overwrite" and not config.partition
-        self._ledger.note(self._session, [*self._passed_over, *loaded], alone=replaced)
+        self._ledger.note(self._session, [*self._passed_over.values(), *loaded], alone=replaced)
 
     def _found_none(self, message: Message) -> None:
         if self._config.files == "all" and not self._config.missing_ok:
@@ -119,7 +119,10 @@ class Choice:
         return new
 
     def _filled(self, files: list[Match]) -> list[Match]:
-        """A file without a byte has not even a header, and must not pass for an empty table."""
+        """A file without a byte has not even a header, and must not pass for an empty table.
+
+        It is not noted either, so that it is new once it has been filled.
+        """
         if empty := [one for one in files if not one.file.size]:
             names = some_of([one.path for one in empty])
             message = Message("These files are empty and are passed over: %(names)s.", names=names)
@@ -127,7 +130,6 @@ class Choice:
                 self._found_none(message)
             else:
                 self._log(message, "warning")
-            self._passed_over += [one.entry() for one in empty]
         return [one for one in files if one.file.size]
 
     def _refuse_to_double(self, files: Sequence[Match]) -> None:
@@ -147,20 +149,36 @@ class Choice:
                 )
             )
 
+    def _with_digests(self, entries: Sequence[Entry], matches: Sequence[Match]) -> list[Entry]:
+        """Take the digests that are missing while the files are still there."""
+        known = by_file(entries)
+        for match in matches:
+            key = match.file.pk
+            if match.state(known) == "loaded" and not known[key].digest:
+                digest = match.digest(self._context.cancellation)
+                known[key] = self._passed_over[key] = replace(known[key], digest=digest)
+        return list(known.values())
+
     def _without_twins(self, files: Sequence[Match], entries: Sequence[Entry]) -> list[Match]:
         """Leave out a file that has the bytes which were last loaded under its name."""
         known = by_file(entries)
-        latest = {original_of(one.path)[0]: one for one in entries if one.rows is not None}
+        latest = {original_of(one.path)[0]: one for one in entries}
+        # A(1).csv need not be a version of A.csv, so each is held against its own path too.
+        # In an upsert that would lose a return to earlier values.
+        at_path = {one.path: one for one in entries if self._config.mode == "append"}
         kept, twins = [], []
         for match in files:
             key, name = match.file.pk, original_of(match.file.path)[0]
-            digest = self._digests[key] = self._digest(match)
-            last = latest.get(name)
+            digest = self._digests[key] = match.digest(self._context.cancellation)
             # An older file without an entry was forgotten, so that it would be loaded again.
-            if last and last.digest == digest and (key in known or key > last.file):
+            if any(
+                last and last.digest == digest and (key in known or key > last.file)
+                for last in (latest.get(name), at_path.get(match.file.path))
+            ):
                 twins.append(match.path)
-                same = match.entry(last.sheet, digest, last.rows)
-                self._passed_over.append(same if last.file == key else match.entry())
+                own = known.get(key)
+                same = own and own.digest == digest and replace(own, version=match.file.blob)
+                self._passed_over[key] = same or match.entry(digest=digest)
             else:
                 latest[name] = match.entry(digest=digest)
                 kept.append(match)
@@ -172,14 +190,6 @@ class Choice:
             )
             self._log(message)
         return kept
-
-    def _digest(self, match: Match) -> str:
-        digest = hashlib.sha256()
-        with contents.open_file(match.file) as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                self._context.cancellation.check()
-                digest.update(block)
-        return digest.hexdigest()
 
     def _warn_of_versions(self, files: Sequence[Match], entries: Sequence[Entry]) -> None:
         known = by_file(entries)

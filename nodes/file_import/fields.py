@@ -1,6 +1,6 @@
 """A file's fields, held against the target."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused
@@ -11,7 +11,7 @@ from headrace.transfer.pairing import by_name
 from headrace.transfer.shapes import Field, TableShape
 from headrace.transfer.tabular import Description, FileOptions, describe
 from headrace.transfer.tabular.headers import matched
-from headrace.transfer.tabular.opening import naming, open_table
+from headrace.transfer.tabular.opening import what_to_check
 from headrace.warehouse.models import Table
 from nodes.file_import.choosing import some_of
 from nodes.file_import.config import FileImportConfig
@@ -54,55 +54,36 @@ def check_mapping(config: FileImportConfig, target: Table) -> None:
 
 
 def make_plan(
-    config: FileImportConfig, target: Table, files: Sequence[Match], cancellation: Cancellation
+    config: FileImportConfig, target: Table, first: Match, cancellation: Cancellation
 ) -> LoadPlan:
     """The first file says which fields there are."""
     columns = [column.name for column in target.columns]
     wanted = list(config.mapping.values()) if config.mapping else columns
-    first = files[0]
-    shape = shape_of(described(first.file, first.path, config, 0, cancellation), wanted)
+    found = described(first.file, first.path, config, 0, cancellation)
+    shape = shape_of(found, wanted)
     present = [field.name for field in shape.fields]
     if config.mapping:
         # The reader looks for those under another header, or else says what the file has.
         added = [name for name in wanted if name not in present]
     else:
-        _require_namesakes(config, shape, target)
+        _require_namesakes(config, found, shape, target)
         added = [FILE_FIELD] if FILE_FIELD in columns else []
     shape = shape.with_fields(text_fields(added))
-    plan = LoadPlan(shape, target, pairs_for(config, shape, target))
-    if not config.mapping:
-        _require_nothing_left_behind(config, plan, files, cancellation)
-    return plan
+    return LoadPlan(shape, target, pairs_for(config, shape, target))
 
 
-def _require_nothing_left_behind(
-    options: FileOptions, plan: LoadPlan, files: Sequence[Match], cancellation: Cancellation
+def unfilled(config: FileImportConfig, plan: LoadPlan) -> list[str]:
+    """The columns that are left out only because the first file has no field for them."""
+    if config.mapping:
+        return []
+    columns = [column.name for column in plan.target.columns]
+    present = matched(columns, [field.name for field in plan.shape.fields])
+    return [name for name in columns if name not in present]
+
+
+def _require_namesakes(
+    config: FileImportConfig, found: Description, shape: TableShape, target: Table
 ) -> None:
-    """A column that the first file does not fill would silently be NULL for the others too."""
-    fields = [pair.field.name for pair in plan.pairs if pair.field.name != FILE_FIELD]
-    filled = {pair.column for pair in plan.pairs}
-    unfilled = [column.name for column in plan.target.columns if column.name not in filled]
-    if not unfilled:
-        return
-    # The first file has these too, but of a type that does not fit. The log says so.
-    unfit = matched(unfilled, [field.name for field in plan.shape.fields])
-    for later in files[1:]:
-        cancellation.check()
-        with contents.open_file(later.file) as stream, naming(later.path):
-            names = open_table(stream, later.path, options, fields, cancellation).names
-        found = matched([*fields, *unfilled], names)
-        if extra := [name for name in unfilled if name in found and name not in unfit]:
-            message = Message(
-                "%(file)s has fields for the columns %(names)s, and %(first)s has none. Load "
-                "them in separate runs, or give a mapping that leaves those columns out.",
-                file=later.path,
-                names=some_of(extra),
-                first=files[0].path,
-            )
-            raise Refused(message)
-
-
-def _require_namesakes(config: FileImportConfig, shape: TableShape, target: Table) -> None:
     mapping = by_name(shape.fields, target.columns)
     spared = (FILE_FIELD, target.partition_by if config.partition else "")
     missing = [
@@ -113,7 +94,8 @@ def _require_namesakes(config: FileImportConfig, shape: TableShape, target: Tabl
     if missing:
         message = Message(
             "%(file)s has no field for the columns %(missing)s. Its fields are: %(names)s. "
-            "Give a mapping, or check header_row, separator and encoding.",
+            "%(advice)s",
+            advice=what_to_check(found.format, found.sheet, found.sheets),
             file=shape.name,
             missing=some_of(missing),
             names=some_of([field.name[:60] for field in shape.fields]),

@@ -1,7 +1,7 @@
 """Viewing and changing which files a node has loaded."""
 
 from posixpath import dirname
-from typing import Any
+from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -11,6 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from headrace.core.cancellation import Cancellation
 from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Spec
@@ -25,9 +26,11 @@ from jobs import catalogue, configs, rights
 from jobs.graphs import Node
 from jobs.models import Job
 from nodes.file_import.config import FileImportConfig, PatternText
-from nodes.file_import.matching import by_file, list_matches
+from nodes.file_import.matching import by_file, list_matches, quick_digests
 from nodes.file_import.patterns import Pattern
 from nodes.table_import.config import TableName
+
+Id = Annotated[int, Field(ge=1, lt=10**18)]
 
 
 class OfNode(Spec):
@@ -42,7 +45,7 @@ class LedgerQuery(OfNode):
 
 
 class Forgetting(OfNode):
-    files: list[int] | None = Field(max_length=1000, description="Their ids. Null is all.")
+    files: list[Id] | None = Field(max_length=1000, description="Their ids. Null is all.")
 
 
 class Marking(OfNode):
@@ -125,7 +128,9 @@ class LoadedFileViewSet(SpaceViewSet):
         folder = tree.find_folder(self.actor, given.folder or config.folder)
         matches = list_matches(folder, Pattern(given.pattern or config.pattern, params)).matches
         known = by_file(ledger.entries())
-        entries = [match.entry() for match in matches if match.state(known) != "loaded"]
+        pending = [one for one in matches if one.file.size and one.state(known) != "loaded"]
+        digests = quick_digests(pending, Cancellation())
+        entries = [one.entry(digest=digests.get(one.file.pk, "")) for one in pending]
         ledger.mark(entries)
         return Response({"files": len(entries)})
 

@@ -15,7 +15,7 @@ from headrace.transfer.tabular import Reader
 from headrace.warehouse.sessions import Session
 from jobs.context import NodeContext
 from nodes.file_import.config import FileImportConfig
-from nodes.file_import.fields import FILE_FIELD
+from nodes.file_import.fields import FILE_FIELD, unfilled
 from nodes.file_import.matching import Match
 from nodes.table_import.importing import Import
 from nodes.table_import.plan import LoadPlan
@@ -46,7 +46,8 @@ class FileLoad(Import):
     def _chunks(self, limit: int | None) -> Generator[Chunk, None, None]:
         context, log = self._context, self._report.log
         zone, warn = context.actor.space.time_zone, partial(log, level="warning")
-        reader = Reader(self._plan.pairs, self._options, zone, context.cancellation, warn, limit)
+        pairs, left_out = self._plan.pairs, unfilled(self._options, self._plan)
+        reader = Reader(pairs, self._options, zone, context.cancellation, warn, limit, left_out)
         for number, match in enumerate(self._files):
             context.cancellation.check()
             before = reader.read

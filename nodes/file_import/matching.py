@@ -1,15 +1,22 @@
 """The files of a folder that a pattern names, as they are at one moment."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from headrace.core.cancellation import Cancellation
 from headrace.files.folders import contents
 from headrace.files.models import File, Folder
 from headrace.warehouse.loaded_files import Entry
 from nodes.file_import.patterns import Pattern, order_of, original_of
 
 State = Literal["new", "changed", "loaded"]
+
+_BLOCK_BYTES = 1 << 20
+_QUICK_BYTES = 32 << 20
+# Opening a file costs about as much as reading so many bytes.
+_OPENING_BYTES = 32 << 10
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,14 @@ class Match:
 
     def entry(self, sheet: str = "", digest: str = "", rows: int | None = None) -> Entry:
         return Entry(self.file.pk, self.file.blob, self.file.path, sheet, digest, rows)
+
+    def digest(self, cancellation: Cancellation) -> str:
+        digest = hashlib.sha256()
+        with contents.open_file(self.file) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                cancellation.check()
+                digest.update(block)
+        return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,16 @@ def list_matches(folder: Folder, pattern: Pattern) -> Listing:
             missed.append(path)
     matches.sort(key=lambda match: order_of(match.path))
     return Listing(matches, sorted(missed, key=order_of))
+
+
+def quick_digests(matches: Iterable[Match], cancellation: Cancellation) -> dict[int, str]:
+    """Of as many files as take no time to speak of. A run of new files takes the others'."""
+    digests, left = {}, _QUICK_BYTES
+    for match in matches:
+        if (cost := match.file.size + _OPENING_BYTES) <= left:
+            left -= cost
+            digests[match.file.pk] = match.digest(cancellation)
+    return digests
 
 
 def by_file(entries: Iterable[Entry]) -> dict[int, Entry]:

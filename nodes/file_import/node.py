@@ -57,7 +57,7 @@ class FileImport(NodeType[FileImportConfig]):
             choice = Choice(config, target, context, session)
             result, rows = NodeResult(0), {}
             if files := choice.files(folder, pattern):
-                plan = make_plan(config, target, files, context.cancellation)
+                plan = make_plan(config, target, files[0], context.cancellation)
                 load = FileLoad(config, plan, files, context, session)
                 result, rows = load.run(), load.rows_read
             if not context.trial:

@@ -1,5 +1,6 @@
 """The file import: which files a run loads, how, and what it remembers of them."""
 
+import gzip
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +13,12 @@ from headrace.files.folders import contents, tree
 from headrace.spaces.models import Role
 from headrace.warehouse.owner import as_owner
 from jobs.engine import execution
-from nodes.file_import import loading
+from nodes.file_import import loading, matching
 from tests.support import grants, wait_until
 from tests.support.folders import put_file
 from tests.support.grants import done
 from tests.support.imports import Imports
+from tests.tabular.support import parquet
 
 slow = pytest.mark.slow
 PLAIN = {"columns": {"id": "integer", "note": "text"}}
@@ -175,16 +177,74 @@ def test_a_file_that_does_not_fit_gets_the_cause_and_the_setting(files):
     files.put("a.csv", "编号,备注\n1,甲\n".encode("gbk"))
     assert "encoding" in files.run()["error"]
     files.define(encoding="gbk")
-    assert "Its fields are: 编号, 备注. Give a mapping" in files.run()["error"]
+    assert "Its fields are: 编号, 备注. Check the mapping" in files.run()["error"]
     files.define(encoding="gbk", mapping={"id": "序号"})
     assert "These fields are missing: 序号" in files.run()["error"]
     files.define(encoding="gbk", mapping={"id": "编号", "note": "备注"})
     assert (files.written(), files.loaded()) == (1, [(1, "甲")])
 
-    files.define()
-    files.put("a.csv", "id\n1\n")
-    files.put("b.csv", csv("2,would be lost"))
-    assert "b.csv has fields for the columns note" in files.run()["error"]
+
+@slow
+def test_a_field_that_the_first_rows_lack_is_not_lost_in_any_format(files):
+    files.define(pattern="*")
+    files.put("a", "id\n1\n")
+    late = '{"id": 2}\n' * 30_000 + '{"id": 3, "Note": "lost"}'
+    for content in (csv("2,lost"), parquet(id=[2], note=["lost"]), late):
+        files.put("b", content)
+        assert "b: It has fields for the columns note" in files.run()["error"]
+
+
+@slow
+def test_every_format_loads_from_a_bucket(bucket, files):
+    files.define(**NEW, pattern="*", sheet="sheet")
+    files.put("a.csv.gz", gzip.compress(csv("1,a").encode()))
+    files.put("b.xlsx", workbook(["id", "note"], [2, "b"]))
+    files.put("c.jsonl", '{"note": "c", "id": 3}')
+    files.put("d.parquet", parquet(other=[0.5], note=["d"], ID=[4]))
+
+    assert [files.written(), files.written()] == [4, 0]
+    assert files.loaded() == list(enumerate("abcd", 1))
+
+
+@slow
+@pytest.mark.parametrize("first", ["new", "all", "marked", "large"])
+def test_files_that_are_deleted_and_fetched_again_are_not_loaded_twice(
+    files, actor, monkeypatch, first
+):
+    def fetch():
+        return [files.put(name, csv(f"1,{name}")).pk for name in ("A.csv", "A(1).csv")]
+
+    files.define(mode="append", files="new" if first == "new" else "all")
+    stored = fetch()
+    if first == "large":
+        monkeypatch.setattr(matching, "_QUICK_BYTES", 0)
+    if first == "marked":
+        done(files.api.post(files.ledger("mark/"), {"node": "load"}))
+    else:
+        files.written()
+    files.define(**NEW)
+    if first == "large":
+        files.written()
+
+    contents.delete_files(actor, stored)
+    stored = fetch()
+    assert files.written() == 0
+
+    done(files.api.post(files.ledger("forget/"), {"node": "load", "files": stored[:1]}))
+    assert files.written() == 1
+
+
+@slow
+def test_a_file_that_is_empty_for_a_while_is_loaded_once(files):
+    files.define(**NEW, on_change="skip")
+    for content in ("", csv("1,a")):
+        files.put("a.csv", content)
+        files.written()
+    files.define(**NEW)
+    for content in ("", csv("1,a")):
+        files.put("a.csv", content)
+        files.written()
+    assert files.loaded() == [(1, "a")]
 
 
 def test_settings_that_cannot_work_are_refused_on_save(files):
@@ -247,6 +307,8 @@ def test_loaded_files_are_forgotten_marked_and_follow_their_table_and_job(files,
     files.put("b.csv", csv("2,b"))
     assert files.api.post(files.ledger("mark/"), {"node": "load"}).json() == {"files": 1}
     done(files.api.post(files.ledger("forget/"), {"node": "load", "files": [first.pk]}))
+    absurd = files.api.post(files.ledger("forget/"), {"node": "load", "files": [2**70]})
+    assert absurd.status_code == 400
     files.written()
     assert files.loaded("id") == [(1,), (1,)]
     assert files.noted() == {"inbox/a.csv": 1, "inbox/b.csv": None}

@@ -1,6 +1,8 @@
 from io import BytesIO
 
+import pyarrow as pa
 import xlsxwriter
+from pyarrow.parquet import write_table
 
 from headrace.core.cancellation import Cancellation
 from headrace.transfer.shapes import Field, Pair
@@ -30,6 +32,12 @@ def read(content, columns, name="a.csv", **options):
     found = chunks(content, columns, name, **options)
     refused = {one.line: str(one.reason) for chunk in found for one in chunk.origin.refused}
     return values_of(found), refused
+
+
+def parquet(*, int96=False, **columns):
+    content = BytesIO()
+    write_table(pa.table(columns), content, use_deprecated_int96_timestamps=int96)
+    return content.getvalue()
 
 
 def workbook(fill, **settings):

@@ -59,8 +59,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(variant):
     [
         (CLEAN.encode("gb18030"), {"encoding": "GBK"}, "line 2: This is not utf-8 text. Set enc"),
         (CLEAN.encode("utf-16"), {"encoding": "utf-16"}, "Set encoding"),
-        (CLEAN.replace(",", "::"), {"separator": "::"}, "check header_row, separator"),
-        (CLEAN.replace(",", "，"), {"separator": "，"}, "check header_row, separator"),
+        (CLEAN.replace(",", "::"), {"separator": "::"}, "header_row, separator"),
+        (CLEAN.replace(",", "，"), {"separator": "，"}, "header_row, separator"),
         (CLEAN + "Total: 3\n\n", {"footer_rows": 1}, "footer_rows"),
         (CLEAN.replace("0.25,", "0.25"), {"fill_short_rows": True}, "fill_short_rows"),
         (CLEAN.replace("Lee,", "Lee,N/A"), {"null_text": "N/A"}, "null_text"),
@@ -91,6 +91,19 @@ def test_an_empty_cell_is_null_and_empty_quotes_are_empty_text():
 def test_quotes_within_a_plain_cell_are_characters():
     assert read('a,b\n1,x\n2,5" pipe\n3,y\n', TEXTS)[0][1:] == [("2", '5" pipe'), ("3", "y")]
     assert read('a,b\n1,"x\n2,y\n', TEXTS, quote="none")[0] == [("1", '"x'), ("2", "y")]
+
+
+@pytest.mark.parametrize("end", ["\n", ",\n"])
+def test_a_separator_in_a_value_does_not_shift_it_into_an_empty_last_cell(end):
+    rows, refused = read(end.join(["a,b", "Ann,x", "Lee, Bo,", "Cy,", ""]), TEXTS)
+
+    assert rows == [("Ann", "x"), ("Cy", None)]
+    assert "needs quotes" in refused[3]
+
+
+def test_a_file_that_is_marked_as_utf_8_is_not_read_as_something_else():
+    with pytest.raises(Refused, match="not gb18030 text"):
+        read("\ufeffid,a,b\n1,张三,x\n", TEXTS, encoding="gb18030")
 
 
 def test_uneven_rows_are_rejected_by_their_line():

@@ -7,11 +7,10 @@ import openpyxl
 import pyarrow as pa
 import pytest
 import xlwt
-from pyarrow.parquet import write_table
 
 from headrace.core.errors import Refused
 from headrace.transfer.tabular import opening, text
-from tests.tabular.support import chunks, described, read, workbook
+from tests.tabular.support import chunks, described, parquet, read, workbook
 
 CELLS = [
     ("id", 1.0, "General", "1"),
@@ -25,6 +24,7 @@ CELLS = [
     ("ok", True, "General", "true"),
     ("note", "张\t三\r\n\\", "General", "张\t三\r\n\\"),
 ]
+ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 TEXTS = {"a": "text", "b": "text"}
 
 
@@ -55,12 +55,6 @@ def xls():
     return content.getvalue()
 
 
-def parquet(**columns):
-    content = BytesIO()
-    write_table(pa.table(columns), content)
-    return content.getvalue()
-
-
 @pytest.mark.parametrize("make", [xlsx, lambda: xlsx(date_1904=True), xls])
 def test_a_workbook_gives_its_values_whatever_it_is_called(make):
     found = described(make(), "misnamed.csv")
@@ -74,6 +68,45 @@ def test_a_sheet_is_chosen_by_name():
     assert described(xlsx(), sheet="其他").rows == [["x"]]
     with pytest.raises(Refused, match="one of: Empty, Orders, 其他"):
         described(xlsx(), sheet="Sheet1")
+
+
+def test_a_sheet_of_a_like_name_is_not_taken_and_a_wrong_one_is_pointed_out():
+    content = workbook(lambda book: book.add_worksheet("11.1").write_column(0, 0, ["c", "x"]))
+
+    with pytest.raises(Refused, match=r"no sheet 1\.11"):
+        described(content, sheet="1.11")
+    with pytest.raises(Refused, match=r"The sheet read is 11\.1"):
+        read(content, TEXTS)
+
+
+@pytest.mark.parametrize("number", [31, 57, 58])
+def test_the_date_formats_built_into_chinese_excel_give_dates(number):
+    def fill(book):
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "a")
+        sheet.write(1, 0, 46082, book.add_format({"num_format": number}))
+
+    book, old = xlwt.Workbook(), BytesIO()
+    sheet = book.add_sheet("a")
+    sheet.write(0, 0, "a")
+    sheet.write(1, 0, 46082, xlwt.easyxf(num_format_str="built in"))
+    book._Workbook__styles._num_formats["built in"] = number
+    styles = book._Workbook__styles
+    for table in (styles._xf_id2x, styles._xf_val2x):
+        table.update({(xf[0], number, *xf[2:]): table.pop(xf) for xf in list(table) if xf[1] > 164})
+    book.save(old)
+
+    assert described(workbook(fill)).rows == described(old.getvalue()).rows == [["2026-03-01"]]
+
+
+def test_a_workbook_with_a_password_says_so():
+    # In an .xls, a FILEPASS record follows the first one. This turns the next record into it.
+    old = xls().replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\x00\x00", 1)
+    new = xls().replace("Workbook".encode("utf-16-le") + bytes(16), ENCRYPTED, 1)
+
+    for content in (old, new):
+        with pytest.raises(Refused, match="has a password"):
+            described(content)
 
 
 def test_a_decimal_comma_does_not_change_the_numbers_of_typed_cells():
@@ -98,7 +131,7 @@ def test_an_error_cell_is_rejected_only_where_it_is_loaded():
 
 def test_formulas_without_results_long_numbers_and_far_cells_are_rejected():
     book, content = openpyxl.Workbook(), BytesIO()
-    for row in (["a"], ["=1+1"], [110101199003070000], [5]):
+    for row in (["a"], ["=1+1"], [110101199003070000], [5], [1.234567890123457e17]):
         book.active.append(row)
     book.active["XFD1048576"] = 1
     book.save(content)
@@ -106,6 +139,7 @@ def test_formulas_without_results_long_numbers_and_far_cells_are_rejected():
     rows, refused = read(content.getvalue(), {"a": "bigint"})
 
     assert rows == [("5",)]
+    assert "dropped the last digits" in refused[5]
     assert "no saved result" in refused[2]
     assert "dropped the last digits" in refused[3]
     assert "16384 cells" in refused[1_048_576]
@@ -159,6 +193,12 @@ def test_json_lines_keep_exact_numbers_and_nested_values():
     assert list(refused) == [4, 5, 7]
 
 
+def test_a_json_string_stays_one_in_a_json_column():
+    rows, _ = read('{"a": "12", "b": "12"}\n{"a": "x"}', {"a": "jsonb", "b": "text"})
+
+    assert rows == [('"12"', "12"), ('"x"', None)]
+
+
 def test_a_key_that_no_line_has_is_reported():
     notes = []
     chunks('{"a": 1}\n', TEXTS, "a.jsonl", notes.append)
@@ -202,6 +242,12 @@ def test_nanoseconds_are_not_rounded_away():
 
     assert rows == [("1970-01-01 00:00:00.000001000",)]
     assert "rounded" in refused[2]
+
+
+def test_the_last_day_as_hive_writes_it_does_not_wrap_round():
+    content = parquet(int96=True, at=[datetime.combine(date.max, time())])
+
+    assert described(content).rows == [["9999-12-31 00:00:00.000000"]]
 
 
 def test_parquet_without_its_extra_says_how_to_install_it(monkeypatch):

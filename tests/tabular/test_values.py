@@ -58,6 +58,7 @@ def test_a_value_is_read_however_it_is_spelled(kind, options, spellings):
     ("kind", "value", "said"),
     [
         ("bigint", "1,234", "thousands or decimals"),
+        ("bigint", "2.000", "thousands or decimals"),
         ("bigint", "1.5", "not a whole number"),
         ("bigint", "1.10101E+17", "Excel has dropped"),
         ("bigint", "1_000", "not a number"),

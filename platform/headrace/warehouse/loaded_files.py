@@ -1,9 +1,11 @@
 """Which files an import has loaded: kept beside the rows, so that both commit together."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from psycopg.types.json import Json
 
@@ -72,12 +74,18 @@ class Ledger:
             )
 
     def forget(self, files: Sequence[int] | None) -> int:
-        """None forgets all. Returns how many there were."""
+        """None forgets all. Returns how many there were.
+
+        A file that was stored again goes with its earlier self, or it would pass for a repeat.
+        """
+        ids = list(files or ())
         with self._between_loads() as connection:
             return connection.execute(
                 f"DELETE FROM headrace.loaded_file WHERE {_AT} "
-                "AND (%s OR file = ANY (%s::bigint[]))",
-                [*self._key, files is None, list(files or ())],
+                "AND (%s OR file = ANY (%s::bigint[]) OR (path, digest) IN ("
+                f"SELECT path, digest FROM headrace.loaded_file WHERE {_AT} "
+                "AND digest <> '' AND file = ANY (%s::bigint[])))",
+                [*self._key, files is None, ids, *self._key, ids],
             ).rowcount
 
     @contextmanager
@@ -101,7 +109,7 @@ class Ledger:
 
 
 def _packed(entries: Sequence[Entry]) -> Json:
-    return Json([vars(entry) | {"loaded_at": None} for entry in entries])
+    return Json([vars(entry) for entry in entries], partial(json.dumps, default=str))
 
 
 def follow_table(connection: Connection, old: Table, new: Table | None) -> None:

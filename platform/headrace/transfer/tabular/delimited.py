@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from statistics import median_high
 
 from headrace.core.errors import Refused
 from headrace.transfer.tabular.headers import HEAD_ROWS, find_header, several
@@ -16,6 +17,7 @@ from headrace.transfer.tabular.tables import (
     Fault,
     Record,
     Table,
+    Width,
     blocks_of,
     extent,
 )
@@ -54,7 +56,10 @@ def open_delimited(pieces: Iterator[bytes], options: FileOptions, wanted: Sequen
         cells = dict(records)[header.line][1 : len(header.names)]
         padded = bool(cells) and all(cell.startswith(b" ") for cell in cells)
         head = _after(header.line, splitter, head)
-    blocks = _blocks(splitter, chain([head], pieces), len(header.names), options.fill_short_rows)
+    sizes = [len(cells) for line, cells in records if line >= header.line and extent(cells)]
+    spare = max(sizes[0], median_high(sizes), len(header.names)) - len(header.names)
+    allowed = Width(len(header.names), options.fill_short_rows, spare)
+    blocks = _blocks(splitter, chain([head], pieces), allowed)
     return Table("csv", header.names, blocks, header.notes, separator, header.line, padded=padded)
 
 
@@ -96,13 +101,13 @@ def _separator(head: bytes, options: FileOptions) -> str:
     return max(scores, key=scores.__getitem__)
 
 
-def _blocks(splitter: Splitter, pieces: Iterator[bytes], width: int, fill: bool) -> Iterator[Block]:
+def _blocks(splitter: Splitter, pieces: Iterator[bytes], allowed: Width) -> Iterator[Block]:
     for piece in filter(None, pieces):
-        yield from splitter.blocks(piece, width, fill)
+        yield from splitter.blocks(piece, allowed)
         if len(splitter.rest) > MOST_ROW_BYTES:
             raise splitter.runaway()
     if splitter.rest:
         # Counting quotes in pairs may have held back rows with a quote inside a plain cell.
-        yield from blocks_of(splitter.records(splitter.rest), width, fill)
+        yield from blocks_of(splitter.records(splitter.rest), allowed)
     if splitter.rest:
         raise splitter.runaway()

@@ -16,12 +16,13 @@ from headrace.core.cancellation import Cancellation
 from headrace.core.errors import HeadraceError, Refused
 from headrace.core.messages import Message
 from headrace.transfer.rows import NULL, STRAY
-from headrace.transfer.tabular.headers import HEAD_ROWS, find_header, matched
+from headrace.transfer.tabular.headers import HEAD_ROWS, find_header, folded
 from headrace.transfer.tabular.options import FileOptions
 from headrace.transfer.tabular.tables import (
     MOST_ROW_BYTES,
     Record,
     Table,
+    Width,
     blocks_of,
     escaped,
     extent,
@@ -38,6 +39,8 @@ _EXACT_INTEGERS = 10**15
 _DIGITS_BEFORE_NOISE = 13
 _STREAMED = ("xl/worksheets/", "xl/media/", "xl/pivotCache/", "xl/calcChain")
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+# Built into East Asian Excel, such as 31 for 2026年3月1日. A workbook gives only their numbers.
+_ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
 _ESCAPED_CONTROL = re.compile(r"_x00([01][0-9A-F])_")
 
 warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and the like that it drops
@@ -63,14 +66,16 @@ def open_workbook(
         sheets = _xlsx(stream) if zipped else _xls(stream)
     names = [sheet.name for sheet in sheets]
     if options.sheet:
-        if not (found := matched([options.sheet], names)):
+        offered = [sheet for sheet in sheets if sheet.name == options.sheet] or [
+            sheet for sheet in sheets if folded(sheet.name) == folded(options.sheet)
+        ]
+        if not offered:
             message = Message(
                 "There is no sheet %(name)s. Set sheet to one of: %(names)s.",
                 name=options.sheet,
                 names=", ".join(names),
             )
             raise Refused(message, at="sheet")
-        offered = [sheets[found[options.sheet]]]
     else:
         offered = [sheet for sheet in sheets if sheet.visible]
     for sheet in offered:
@@ -88,7 +93,7 @@ def open_workbook(
         )
         header.notes.append(message)
     below = (record for record in chain(head, records) if record[0] > header.line)
-    blocks = blocks_of(below, len(header.names), fill=True)
+    blocks = blocks_of(below, Width(len(header.names), fill=True))
     return Table("excel", header.names, blocks, header.notes, "", header.line, names, sheet.name)
 
 
@@ -148,7 +153,7 @@ def _number(value: float) -> str:
     if abs(value) >= _EXACT_INTEGERS:
         # Excel keeps 15 digits. This spelling lets an integer column see that it dropped some.
         short = f"{value:.14E}"
-        return short if Decimal(short) == Decimal(repr(value)) else repr(value)
+        return short if Decimal(short) == Decimal(repr(value)) else repr(value).upper()
     # A sum that Excel shows as 0.3 is stored as 0.30000000000000004.
     shown = Decimal(f"{value:.15g}")
     noise = len(shown.as_tuple().digits) <= _DIGITS_BEFORE_NOISE or value == int(value)
@@ -169,6 +174,10 @@ def _check_held(size: int) -> None:
             size=MOST_HELD_BYTES >> 20,
         )
         raise Refused(message)
+
+
+def _has_password() -> Refused:
+    return Refused(Message("The workbook has a password. Save it without one."))
 
 
 def _xlsx(stream: IO[bytes]) -> list[_Sheet]:
@@ -196,6 +205,8 @@ def _xlsx_rows(book: Any, sheet: Any) -> Iterator[list[Any]]:
     from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
     formats: dict[int, str] = {}
+    styles = enumerate(book._cell_styles)
+    asian_dates = {at for at, style in styles if style.numFmtId in _ASIAN_DATE_FORMATS}
 
     class Parser(WorkSheetParser):
         def parse_cell(self, element: Any) -> Any:
@@ -220,7 +231,7 @@ def _xlsx_rows(book: Any, sheet: Any) -> Iterator[list[Any]]:
             sheet._shared_strings,
             data_only=True,
             epoch=book.epoch,
-            date_formats=book._date_formats,
+            date_formats={*book._date_formats, *asian_dates},
             timedelta_formats=book._timedelta_formats,
         )
         last = 0
@@ -242,19 +253,26 @@ def _xls(stream: IO[bytes]) -> list[_Sheet]:
     stream.seek(0)
     content = stream.read()
     if _ENCRYPTED in content:
-        raise Refused(Message("The workbook has a password. Save it without one."))
-    book = xlrd.open_workbook(
-        file_contents=content, formatting_info=True, ragged_rows=True, logfile=StringIO()
-    )
+        raise _has_password()
+    try:
+        book = xlrd.open_workbook(
+            file_contents=content, formatting_info=True, ragged_rows=True, logfile=StringIO()
+        )
+    except xlrd.XLRDError as error:
+        if "encrypted" in str(error):
+            raise _has_password() from None
+        raise
+
+    def format_of(cell: Any) -> str:
+        shown = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+        return (shown and shown.format_str) or ""
 
     def value_of(cell: Any) -> Any:
         match cell.ctype:
             case xlrd.XL_CELL_NUMBER:
-                shown = book.format_map.get(book.xf_list[cell.xf_index].format_key)
-                return _padded(cell.value, shown.format_str if shown else "")
+                return _padded(cell.value, format_of(cell))
             case xlrd.XL_CELL_DATE:
-                shown = book.format_map[book.xf_list[cell.xf_index].format_key]
-                if "[h" in shown.format_str.lower():
+                if "[h" in format_of(cell).lower():
                     return timedelta(milliseconds=round(cell.value * 86_400_000))
                 try:
                     moment = xlrd.xldate_as_datetime(cell.value, book.datemode)

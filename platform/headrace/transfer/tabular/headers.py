@@ -13,7 +13,7 @@ from headrace.transfer.tabular.tables import Record, extent, is_blank, no_rows
 
 # So many rows are looked at to find the header.
 HEAD_ROWS = 100
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 _COLUMN_BYTES = 63
 _DATA = re.compile(rb"\s*[-+]?\d[\d\s.,:/TZ+-]*")
 
@@ -29,7 +29,7 @@ class Header:
 
 def column_name(name: str) -> str:
     """A field's name as a column would have it: "Order ID" gives order_id."""
-    plain = re.sub(r"[\W_]+", "_", _folded(name)).strip("_")
+    plain = re.sub(r"[\W_]+", "_", folded(name)).strip("_")
     if not plain or plain[0].isdigit():
         plain = f"column_{plain}".rstrip("_")
     return plain.encode()[:_COLUMN_BYTES].decode(errors="ignore")
@@ -39,7 +39,7 @@ def matched(wanted: Iterable[str], names: Sequence[str]) -> dict[str, int]:
     """Where each wanted name is. A looser likeness counts only if one name alone has it."""
     places: dict[str, int] = {}
     pending = list(dict.fromkeys(wanted))
-    for key in (str, _folded, _bare, column_name):
+    for key in (str, folded, _bare, column_name):
         known: dict[str, list[int]] = {}
         taken = set(places.values())
         for index, name in enumerate(names):
@@ -53,15 +53,15 @@ def matched(wanted: Iterable[str], names: Sequence[str]) -> dict[str, int]:
 
 def distinct(names: Iterable[str]) -> tuple[list[str], list[Message]]:
     """A blank name becomes column_3, and the second "note" becomes note_2."""
-    given = [" ".join(name.replace("\0", "").split())[:_LONGEST_NAME] for name in names]
-    reserved = set(map(_folded, given))
+    given = [" ".join(name.replace("\0", "").split())[:LONGEST_NAME] for name in names]
+    reserved = set(map(folded, given))
     counts: dict[str, int] = {}
     result, notes = [], []
     for place, name in enumerate(given, 1):
         stem = unique = name or f"column_{place}"
-        key = _folded(stem)
+        key = folded(stem)
         if key in counts or (not name and key in reserved):
-            while _folded(unique) in reserved:
+            while folded(unique) in reserved:
                 counts[key] = counts.get(key, 1) + 1
                 unique = f"{stem}_{counts[key]}"
             message = Message(
@@ -72,7 +72,7 @@ def distinct(names: Iterable[str]) -> tuple[list[str], list[Message]]:
             )
             notes.append(message)
         counts.setdefault(key, 1)
-        reserved.add(_folded(unique))
+        reserved.add(folded(unique))
         result.append(unique)
     return result, notes[:5]
 
@@ -136,9 +136,9 @@ def _header(rows: Sequence[Record]) -> Header:
     return Header(line, names, notes)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"[\s_.\-\ufeff\u200b]+", "", _folded(name))
+    return re.sub(r"[\s_.\-\ufeff\u200b]+", "", folded(name))

@@ -1,15 +1,15 @@
 """One JSON object a line. Its keys are the fields, and what is nested stays JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
-from headrace.transfer.apis.values import as_text, read_json
+from headrace.transfer.apis.values import as_json, as_text, read_json
 from headrace.transfer.rows import NULL
-from headrace.transfer.tabular.headers import matched
+from headrace.transfer.tabular.headers import LONGEST_NAME, matched
 from headrace.transfer.tabular.tables import (
     MOST_COLUMNS,
     Block,
@@ -26,7 +26,9 @@ _SAMPLE_BYTES = 4 * 1024 * 1024
 Line = tuple[int, bytes]
 
 
-def open_json_lines(pieces: Iterator[bytes], wanted: Sequence[str]) -> Table:
+def open_json_lines(
+    pieces: Iterator[bytes], wanted: Sequence[str], kept_json: Collection[str]
+) -> Table:
     batches = _numbered(pieces)
     head: list[Line] = []
     for batch in batches:
@@ -50,7 +52,9 @@ def open_json_lines(pieces: Iterator[bytes], wanted: Sequence[str]) -> Table:
     names = list(wanted if matched(wanted, list(kinds)) else filter(str.isprintable, kinds))
     types = {key: "jsonb" for key, seen in kinds.items() if seen and seen <= {dict, list}}
     notes: list[Message] = []
-    return Table("jsonl", names, _blocks(chain([head], batches), names, notes), notes, types=types)
+    unread: set[str] = set()
+    blocks = _blocks(chain([head], batches), names, kept_json, notes, unread)
+    return Table("jsonl", names, blocks, notes, types=types, unread=unread)
 
 
 def _numbered(pieces: Iterator[bytes]) -> Iterator[list[Line]]:
@@ -70,14 +74,22 @@ def _object(text: bytes) -> dict[str, Any] | None:
 
 
 def _blocks(
-    batches: Iterator[list[Line]], names: list[str], notes: list[Message]
+    batches: Iterator[list[Line]],
+    names: list[str],
+    kept_json: Collection[str],
+    notes: list[Message],
+    unread: set[str],
 ) -> Iterator[Block]:
     unseen = set(names)
+    spellings = [as_json if name in kept_json else as_text for name in names]
 
     @lru_cache(maxsize=64)
     def keys_for(keys: tuple[str, ...]) -> list[str]:
         places = matched(names, keys)
         unseen.difference_update(places)
+        if len(unread) < MOST_COLUMNS:
+            others = set(keys).difference(keys[at] for at in places.values())
+            unread.update(key for key in others if len(key) <= LONGEST_NAME)
         return [keys[places[name]] if name in places else name for name in names]
 
     for batch in batches:
@@ -87,7 +99,10 @@ def _blocks(
                 if (record := _object(text)) is None:
                     raise ValueError
                 values = map(record.get, keys_for(tuple(record)))
-                cells = [NULL if one is None else escaped(as_text(one).encode()) for one in values]
+                cells = [
+                    NULL if one is None else escaped(spelled(one).encode())
+                    for one, spelled in zip(values, spellings, strict=True)
+                ]
             except (ValueError, RecursionError):
                 faults.append(Fault(line, [escaped(text)], _not_an_object()))
                 continue

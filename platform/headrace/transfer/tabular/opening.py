@@ -1,7 +1,7 @@
 """Which format a file has, and errors that name the file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -30,8 +30,12 @@ def open_table(
     options: FileOptions,
     wanted: Sequence[str],
     cancellation: Cancellation,
+    kept_json: Collection[str] = (),
 ) -> Table:
-    """`wanted` are the fields to be loaded, if known. The table may have others too."""
+    """`wanted` are the fields to be loaded, if known. The table may have others too.
+
+    Those of `kept_json` go into JSON columns, where the string "1" must not become a number.
+    """
     stream.seek(0)
     start = stream.read(64)
     stream.seek(0)
@@ -43,7 +47,9 @@ def open_table(
         case "parquet":
             return _open_parquet(stream, wanted, cancellation)
         case "jsonl":
-            return open_json_lines(pieces(stream, options.encoding, cancellation), wanted)
+            return open_json_lines(
+                pieces(stream, options.encoding, cancellation), wanted, kept_json
+            )
         case _:
             table = open_delimited(pieces(stream, options.encoding, cancellation), options, wanted)
     if options.footer_rows:
@@ -60,6 +66,19 @@ def settled(options: FileOptions, table: Table) -> FileOptions:
             "decimal_mark": "." if typed else options.decimal_mark,
         }
     )
+
+
+def what_to_check(format: str, sheet: str, sheets: Sequence[str]) -> Message:
+    """For a file that lacks a field."""
+    if format == "csv":
+        return Message("Check the mapping, header_row, separator and encoding.")
+    if format == "excel":
+        return Message(
+            "Check the mapping, header_row and sheet. The sheet read is %(name)s, of: %(names)s.",
+            name=sheet,
+            names=", ".join(sheets),
+        )
+    return Message("Check the mapping.")
 
 
 def about(name: str, message: Message) -> Message:

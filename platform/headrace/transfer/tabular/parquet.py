@@ -27,7 +27,10 @@ _TEXT = pa.large_string()
 
 def open_parquet(stream: IO[bytes], wanted: Sequence[str], cancellation: Cancellation) -> Table:
     try:
-        file = ParquetFile(stream, buffer_size=CHUNK_BYTES, pre_buffer=False)
+        # In nanoseconds, the 9999-12-31 that Hive and Spark write would wrap round to 1816.
+        file = ParquetFile(
+            stream, buffer_size=CHUNK_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
         schema = file.schema_arrow
     except _FAILURES as error:
         raise damaged(error) from None
@@ -46,7 +49,8 @@ def open_parquet(stream: IO[bytes], wanted: Sequence[str], cancellation: Cancell
     if wanted and plain and len(places) == len(set(wanted)):
         chosen = sorted(set(places.values()), key=[places[name] for name in wanted].index)
         columns, names = [schema.names[at] for at in chosen], [names[at] for at in chosen]
-    return Table("parquet", names, _blocks(file, columns, cancellation), notes, types=declared)
+    blocks, unread = _blocks(file, columns, cancellation), declared.keys() - names
+    return Table("parquet", names, blocks, notes, types=declared, unread=unread)
 
 
 def _groups(file: Any) -> Iterator[Any]:

@@ -13,7 +13,7 @@ from headrace.transfer.rows import NULL, Chunk, Origin, Refusal
 from headrace.transfer.shapes import Pair
 from headrace.transfer.tabular.columns import Column, Rows
 from headrace.transfer.tabular.headers import matched
-from headrace.transfer.tabular.opening import about, naming, open_table, settled
+from headrace.transfer.tabular.opening import about, naming, open_table, settled, what_to_check
 from headrace.transfer.tabular.options import FileOptions
 from headrace.transfer.tabular.tables import Block, Table, escaped
 
@@ -22,7 +22,10 @@ _NAMES_SHOWN = 30
 
 
 class Reader:
-    """Reads the files of one load. `limit` counts the rows of them all."""
+    """Reads the files of one load. `limit` counts the rows of them all.
+
+    A file with a field for one of the `unfilled` columns is refused: its values would be lost.
+    """
 
     def __init__(
         self,
@@ -32,10 +35,12 @@ class Reader:
         cancellation: Cancellation,
         warn: Callable[[Message], None],
         limit: int | None = None,
+        unfilled: Sequence[str] = (),
     ) -> None:
         self.read = 0
         self._pairs, self._options, self._zone = pairs, options, ZoneInfo(time_zone)
         self._cancellation, self._warn, self._limit = cancellation, warn, limit
+        self._unfilled = unfilled
         self._noted: set[str] = set()
 
     @property
@@ -51,8 +56,10 @@ class Reader:
         fields = list(dict.fromkeys(pair.field.name for pair in self._pairs))
         given = {field: text for field, text in (constants or {}).items() if field in fields}
         wanted = [field for field in fields if field not in given]
+        others = {pair.field.name for pair in self._pairs if pair.type not in ("json", "jsonb")}
+        kept_json = set(wanted) - others
         with naming(name):
-            table = open_table(stream, name, self._options, wanted, self._cancellation)
+            table = open_table(stream, name, self._options, wanted, self._cancellation, kept_json)
             self._note(name, table)
             places = _places(wanted, table)
             places |= {field: at for at, field in enumerate(given, len(table.names))}
@@ -64,8 +71,12 @@ class Reader:
                 len(table.names),
                 [escaped(text.encode()) for text in given.values()],
             )
+            checked = None
             for block in table.blocks:
                 self._cancellation.check()
+                if self._unfilled and checked != len(table.unread):
+                    checked = len(table.unread)
+                    self._refuse_to_lose(wanted, table)
                 if self._limit is not None:
                     block = block.first(self._limit - self.read)
                 self.read += len(block)
@@ -74,6 +85,16 @@ class Reader:
                 if self.done:
                     return
             self._note(name, table)
+
+    def _refuse_to_lose(self, wanted: Sequence[str], table: Table) -> None:
+        found = matched([*wanted, *self._unfilled], [*table.names, *table.unread])
+        if lost := [column for column in self._unfilled if column in found]:
+            message = Message(
+                "It has fields for the columns %(names)s, which the first rows of this run lack. "
+                "Give a mapping, or load the files in separate runs.",
+                names=", ".join(lost),
+            )
+            raise Refused(message)
 
     def _note(self, name: str, table: Table) -> None:
         """What is true of a thousand files alike is said once."""
@@ -147,8 +168,8 @@ def _places(wanted: Sequence[str], table: Table) -> dict[str, int]:
     if missing := [field for field in wanted if field not in places]:
         shown = [name[:60] for name in table.names[:_NAMES_SHOWN]]
         message = Message(
-            "These fields are missing: %(missing)s. The file has: %(names)s. Change the mapping, "
-            "or check header_row, separator and encoding.",
+            "These fields are missing: %(missing)s. The file has: %(names)s. %(advice)s",
+            advice=what_to_check(table.format, table.sheet, table.sheets),
             missing=", ".join(missing),
             names=", ".join(shown + ["…"] * (len(table.names) > _NAMES_SHOWN)),
         )

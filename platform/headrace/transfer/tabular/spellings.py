@@ -31,6 +31,7 @@ _NUMBERS = {
 }
 _NOT_FINITE = re.compile(r"nan|[-+]?inf(inity)?", re.IGNORECASE)
 _SHORTENED = re.compile(r"\d(?:\.(\d+))?E\+(\d\d)")
+_ROUND_THOUSANDS = re.compile(r"[-+(]?[1-9]\d{0,2}\.000[-)]?")
 _LONGEST_NUMBER = 2000
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "on", "是", "真"), "true")
 _TRUTHS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "off", "否", "假"), "false")
@@ -99,6 +100,13 @@ def number(text: str, options: FileOptions) -> str:
 
 def whole_number(text: str, options: FileOptions) -> str:
     plain = number(text, options)
+    if not options.decimal_mark and _ROUND_THOUSANDS.fullmatch(text):
+        raise Unsettled(
+            Message(
+                "The point in %(value)s may mark thousands or decimals. Set decimal_mark.",
+                value=text,
+            )
+        )
     found = _SHORTENED.fullmatch(plain.lstrip("-"))
     if found and int(found[2]) > max(len(found[1] or ""), 10):
         raise Unfit(

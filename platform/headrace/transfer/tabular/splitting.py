@@ -17,6 +17,7 @@ from headrace.transfer.tabular.tables import (
     Block,
     Fault,
     Record,
+    Width,
     blocks_of,
     escaped,
     too_wide,
@@ -51,18 +52,19 @@ class Splitter:
             % (self._quoted.pattern, pad, mark, plain, between)
         )
 
-    def blocks(self, piece: bytes, width: int, fill: bool) -> Iterator[Block]:
+    def blocks(self, piece: bytes, allowed: Width) -> Iterator[Block]:
         data = self.rest + piece
         if (regular := self._at_once(data)) is None:
-            yield from blocks_of(self.records(data), width, fill)
+            yield from blocks_of(self.records(data), allowed)
             return
         text, lines, shape = regular
+        width = allowed.cells
         even = len(shape) == width * len(lines) and not shape[width - 1 :: width].strip(b"\n")
         if lines and even and not _has_blank_row(text):
             yield Block(text, lines)
             return
         cells = (row[:-1].split(b"\t", MOST_COLUMNS) for row in text_rows(text))
-        yield from blocks_of(zip(lines, cells, strict=True), width, fill)
+        yield from blocks_of(zip(lines, cells, strict=True), allowed)
 
     def records(self, data: bytes) -> Iterator[Record | Fault]:
         start, self.rest = 0, b""

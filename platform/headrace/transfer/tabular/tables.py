@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from headrace.core.errors import Refused
@@ -62,6 +62,18 @@ class Table:
     padded: bool = False
     # Warehouse types by name, where the file declares them.
     types: Mapping[str, str] = field(default_factory=dict)
+    # Fields that the file has besides `names`. `blocks` may add to them.
+    unread: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Width:
+    """With `fill`, a row that ends early gets NULLs. A row may end in `spare` empty cells: one
+    more than the other rows have may be a separator in a value, which shifts those after it."""
+
+    cells: int
+    fill: bool = False
+    spare: int = 0
 
 
 def escaped(value: bytes) -> bytes:
@@ -85,8 +97,10 @@ def is_blank(cell: bytes) -> bool:
     return cell == NULL or not cell.strip()
 
 
-def blocks_of(records: Iterable[Record | Fault], width: int, fill: bool) -> Iterator[Block]:
-    """Without the empty rows. With `fill`, a row that ends early gets NULLs."""
+def blocks_of(records: Iterable[Record | Fault], allowed: Width) -> Iterator[Block]:
+    """Without the empty rows."""
+    width = allowed.cells
+    sizes = range(0 if allowed.fill else width, width + allowed.spare + 1)
     rows: list[bytes] = []
     faults: list[Fault] = []
     lines, size = array("q"), 0
@@ -97,8 +111,8 @@ def blocks_of(records: Iterable[Record | Fault], width: int, fill: bool) -> Iter
         else:
             line, cells = record
             used = extent(cells)
-            if used > width or (used and len(cells) < width and not fill):
-                faults.append(Fault(line, cells, _ragged(max(used, len(cells)), width)))
+            if used > width or (used and len(cells) not in sizes):
+                faults.append(Fault(line, cells, _ragged(len(cells), width)))
                 size += sum(map(len, cells)) + 100
             elif used:
                 rows.append(b"\t".join(cells[:width] + [NULL] * (width - len(cells))) + b"\n")

@@ -86,7 +86,10 @@ def check_ratio(unpacked: int, packed: int) -> None:
 
 def _recoded(raw: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
-    for piece in raw:
+    for number, piece in enumerate(raw):
+        # Other encodings would take the mark for letters, and garble the first name.
+        if not number and encoding != "utf-8" and piece.startswith(codecs.BOM_UTF8):
+            raise not_in(encoding, 1)
         text = decoder.decode(piece)
         yield piece if encoding == "utf-8" else text.encode()
     decoder.decode(b"", final=True)

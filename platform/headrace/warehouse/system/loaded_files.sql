@@ -18,8 +18,12 @@ CREATE TABLE IF NOT EXISTS headrace.loaded_file (
 CREATE OR REPLACE FUNCTION headrace.put_loaded_files(bigint, text, text, text, json)
 RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     INSERT INTO headrace.loaded_file
-    SELECT $1, $2, $3, $4, * FROM json_to_recordset($5)
-        AS (file bigint, version text, path text, sheet text, digest text, rows bigint)
+    SELECT $1, $2, $3, $4, file, version, path, sheet, digest, rows,
+        coalesce(loaded_at, clock_timestamp())
+    FROM json_to_recordset($5) AS (
+        file bigint, version text, path text, sheet text, digest text, rows bigint,
+        loaded_at timestamptz
+    )
     ON CONFLICT (schema_name, table_name, job, node, file) DO UPDATE
     SET (version, path, sheet, digest, rows, loaded_at) = (
         excluded.version, excluded.path, excluded.sheet, excluded.digest, excluded.rows,
