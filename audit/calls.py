@@ -9,9 +9,9 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from rest_framework.permissions import SAFE_METHODS
 
-from audit import objects, routes
+from audit import objects, routes, usual
 from audit.recording import Deed, record
-from audit.routes import Call
+from audit.usual import Call
 from headrace.spaces.api.base import VIEW_KEY
 from headrace.spaces.models import Space, User
 from jobs.models import Job
@@ -65,14 +65,14 @@ def _usual_way(
     request: HttpRequest, response: HttpResponse
 ) -> Callable[[Call], Iterable[Deed]] | None:
     if request.method not in SAFE_METHODS:
-        return routes.any_change
+        return usual.any_change
     is_download = response.headers.get("Content-Disposition", "").startswith("attachment")
-    return routes.any_download if is_download and request.method == "GET" else None
+    return usual.any_download if is_download and request.method == "GET" else None
 
 
 def _object_of(request: HttpRequest) -> Model | None:
     assert request.resolver_match is not None
-    given, model = request.resolver_match.kwargs, routes.model_of(request)
+    given, model = request.resolver_match.kwargs, usual.model_of(request)
     try:
         if model and "pk" in given:
             return model._default_manager.filter(pk=given["pk"]).first()

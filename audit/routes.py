@@ -3,18 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from email.message import Message as Headers
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from django.db.models import Model
-from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_noop
 
 from audit import objects
 from audit.models import Category
 from audit.recording import Deed
+from audit.sentences import SENTENCES, sentence
+from audit.usual import Call, any_change
 from headrace.core.messages import Message
 from headrace.spaces import permissions
 from headrace.spaces.models import Membership, Right, Space, User
@@ -22,108 +20,6 @@ from headrace.warehouse.models import Table
 from headrace.warehouse.sql.scripts import read_script
 from jobs.models import Job, Run
 
-
-@dataclass(frozen=True)
-class Call:
-    """`view` is there for a route of a space. `target` is the route's object as it was before."""
-
-    request: HttpRequest
-    response: HttpResponse
-    view: Any
-    target: Any
-
-    @property
-    def given(self) -> Any:
-        """The body, which the view has accepted. Take names from it, never values."""
-        return self.view.request.data
-
-    @property
-    def reply(self) -> Any:
-        return getattr(self.response, "data", None)
-
-    @property
-    def name(self) -> str:
-        return objects.name_of(self.target) if self.target else ""
-
-    def target_now(self) -> Any:
-        return type(self.target)._default_manager.filter(pk=self.target.pk).first() or self.target
-
-
-def model_of(request: HttpRequest) -> type[Model] | None:
-    view = getattr(request.resolver_match and request.resolver_match.func, "cls", None)
-    return getattr(getattr(view, "queryset", None), "model", None)
-
-
-def any_change(call: Call) -> Iterator[Deed]:
-    assert call.request.resolver_match is not None
-    method = str(call.request.method)
-    action = getattr(call.request.resolver_match.func, "actions", {}).get(method.lower())
-    if action == "create" and (made := _made(call)):
-        yield objects.created(made)
-    elif action in ("update", "partial_update") and call.target:
-        yield objects.changed(call.target, call.target_now())
-    elif action == "destroy" and call.target:
-        yield objects.deleted(call.target)
-    else:
-        message = Message("Called %(method)s %(path)s", method=method, path=call.request.path)
-        yield Deed(Category.CHANGE, message, call.name)
-
-
-def any_download(call: Call) -> Iterator[Deed]:
-    headers = Headers()
-    headers["Content-Disposition"] = call.response.headers["Content-Disposition"]
-    file = headers.get_filename("")
-    yield Deed(Category.DATA, Message("Downloaded %(file)s", file=file), call.name or file)
-
-
-def _made(call: Call) -> Model | None:
-    model, reply = model_of(call.request), call.reply
-    if model and isinstance(reply, dict) and "id" in reply:
-        return model._default_manager.filter(pk=reply["id"]).first()
-    return None
-
-
-# Routes that the object's name says all about.
-_SENTENCES = {
-    Category.CHANGE: {
-        "POST group-move": gettext_noop("Moved job group %(name)s"),
-        "POST job-move": gettext_noop("Moved job %(name)s"),
-        "PUT resource-file-content": gettext_noop("Replaced resource file %(name)s"),
-        "POST job-copy-nodes": gettext_noop("Copied nodes in job %(name)s"),
-        "POST job-online": gettext_noop("Put job %(name)s online"),
-        "POST job-offline": gettext_noop("Took job %(name)s offline"),
-        "POST job-freeze": gettext_noop("Froze job %(name)s"),
-        "POST job-unfreeze": gettext_noop("Unfroze job %(name)s"),
-        "DELETE job-schedule": gettext_noop("Removed the schedule of job %(name)s"),
-    },
-    Category.RUN: {
-        "POST job-stop": gettext_noop("Stopped the runs of job %(name)s"),
-        "POST run-stop": gettext_noop("Stopped run %(name)s"),
-        "POST run-rerun": gettext_noop("Reran run %(name)s"),
-        "POST run-resume": gettext_noop("Resumed run %(name)s"),
-        "POST run-mark-succeeded": gettext_noop("Marked run %(name)s as succeeded"),
-        "POST source-test": gettext_noop("Tested source %(name)s"),
-        "POST source-test-unsaved": gettext_noop("Tested a source without saving it"),
-        "POST host-test": gettext_noop("Tested host %(name)s"),
-        "POST host-test-unsaved": gettext_noop("Tested a host without saving it"),
-        "POST source-sample": gettext_noop("Asked for the fields of a sample reply"),
-        "POST channel-test": gettext_noop("Sent a test through channel %(name)s"),
-        "POST channel-test-unsaved": gettext_noop("Tested a channel without saving it"),
-        "POST rule-test": gettext_noop("Sent a test alert of job %(name)s"),
-        "POST delivery-retry": gettext_noop("Retried the alert “%(name)s”"),
-    },
-    Category.DATA: {
-        "GET table-preview": gettext_noop("Previewed table %(name)s"),
-        "GET file-rows": gettext_noop("Previewed file %(name)s"),
-        "GET file-text": gettext_noop("Previewed file %(name)s"),
-        "GET file-image": gettext_noop("Previewed file %(name)s"),
-        "GET run-rejections": gettext_noop("Viewed the rejected rows of run %(name)s"),
-    },
-    Category.ACCESS: {
-        "PATCH me": gettext_noop("Changed their e-mail address"),
-        "POST me-password": gettext_noop("Changed their password"),
-    },
-}
 _APPLIED = {
     "created": gettext_noop("Created %(kind)s %(name)s from a document"),
     "updated": gettext_noop("Changed %(kind)s %(name)s from a document"),
@@ -157,13 +53,8 @@ _RIGHTS = {
 Describer = Callable[[Call], Iterable[Deed]]
 
 
-def _sentence(category: Category, route: str, name: str) -> Deed:
-    message = Message(_SENTENCES[category][route], name=name)
-    return Deed(category, message, name, repeats=category == Category.DATA)
-
-
 def _by_name(category: Category, route: str) -> Describer:
-    return lambda call: [_sentence(category, route, call.name)]
+    return lambda call: [sentence(category, route, call.name)]
 
 
 def _edited_job(call: Call) -> Iterator[Deed]:
@@ -265,7 +156,7 @@ def _tried(call: Call) -> Iterator[Deed]:
 def _acted_on_runs(call: Call) -> Iterator[Deed]:
     done = [result["id"] for result in call.reply["results"] if not result["problem"]]
     for run in Run.objects.filter(pk__in=done).select_related("job").only("job__name"):
-        yield _sentence(Category.RUN, f"POST run-{call.given['action']}", str(run))
+        yield sentence(Category.RUN, f"POST run-{call.given['action']}", str(run))
 
 
 def _applied(call: Call) -> Iterator[Deed]:
@@ -363,7 +254,7 @@ def _nothing(call: Call) -> Iterable[Deed]:
 
 # By the method and the route's name.
 DESCRIBED: dict[str, Describer] = {
-    **{route: _by_name(kind, route) for kind, routes in _SENTENCES.items() for route in routes},
+    **{route: _by_name(kind, route) for kind, routes in SENTENCES.items() for route in routes},
     "PATCH job-detail": _edited_job,
     "POST job-submit": _submitted,
     "POST revision-restore": _restored,
