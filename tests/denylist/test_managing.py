@@ -17,7 +17,7 @@ def test_a_superuser_adds_changes_and_removes_a_rule(root, deny):
     assert root.patch(path, {"port": None}).json()["name"] == "127.8.0.0/16 (office)"
     assert root.delete(path).status_code == 204
     assert [one["builtin"] for one in root.get(RULES).json()["results"]] == [
-        *("link_local", "cloud_metadata", "metadata", "warehouse", "broker")
+        *("link_local", "cloud_metadata", "metadata", "warehouse", "broker", "file_store")
     ]
 
 

@@ -5,6 +5,7 @@ import threading
 from ipaddress import IPv4Address, ip_network
 
 import pytest
+from django.test import override_settings
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -98,6 +99,24 @@ def test_a_database_name_is_cut_off_as_postgresql_does():
 )
 def test_every_server_that_libpq_may_use_is_a_store(database, servers):
     assert servers_of(database) == servers
+
+
+@pytest.mark.parametrize(
+    ("store", "endpoint", "port", "denied"),
+    [
+        ("s3://files", "http://localhost:9000", 9000, True),
+        ("s3://files", "http://localhost:9000", 9001, False),
+        ("s3://files", "https://127.0.0.1", 443, True),
+        ("s3://files", "http://127.0.0.1/", 80, True),
+        ("s3://files", "http://127.0.0.1:port", 80, False),
+        ("s3://files", f"https://{'x' * 64}.test", 443, False),
+        ("/srv/files", "http://127.0.0.1:9000", 9000, False),
+    ],
+)
+def test_the_s3_endpoint_is_a_store(store, endpoint, port, denied):
+    with override_settings(FILE_STORE=store, S3_ENDPOINT=endpoint):
+        rule = DenyList(rules_of("file_store")).rule_against("127.0.0.1", port)
+    assert bool(rule) == denied
 
 
 @pytest.mark.parametrize(

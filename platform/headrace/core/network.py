@@ -52,12 +52,16 @@ class NetworkRule:
 
 @dataclass(frozen=True)
 class ServerRule:
-    """One server under all its addresses. With `database`, its other databases stay open."""
+    """One server under all its addresses. With `database`, its other databases stay open.
+
+    With `owns_port`, every address is denied at that port while the server's name does not resolve.
+    """
 
     name: Message
     host: str
     port: int
     database: str | None = None
+    owns_port: bool = True
 
     def denies(self, address: Ip, port: int, database: str | None) -> bool:
         if port != self.port:
@@ -67,7 +71,7 @@ class ServerRule:
         try:
             known = {form for found in resolve(self.host) for form in forms_of(found)}
         except OSError:
-            return True  # it cannot be told apart
+            return self.owns_port
         return address in known or (_is_here(address) and any(map(_is_here, known)))
 
 

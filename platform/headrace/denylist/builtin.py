@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ NAMES = {
     "metadata": Message("Headrace's own metadata database"),
     "warehouse": Message("Headrace's own warehouse"),
     "broker": Message("Headrace's own broker"),
+    "file_store": Message("Headrace's own file store"),
 }
 DATABASES = {"metadata": "default", "warehouse": "warehouse"}
 _NETWORKS = {
@@ -47,10 +49,21 @@ def server_rules(key: str) -> list[ServerRule]:
     if key in DATABASES:
         database = settings.DATABASES[DATABASES[key]]
         return [ServerRule(NAMES[key], *one, str(database["NAME"])) for one in servers_of(database)]
+    if key == "file_store":
+        # Its port is often 443, which a failing lookup of its name must not close for everyone.
+        return [ServerRule(NAMES[key], *one, owns_port=False) for one in _s3_servers()]
     broker = urlsplit(settings.BROKER_URL)
     if broker.scheme not in ("redis", "rediss"):
         return []  # a socket file, which no source or channel can name
     return [ServerRule(NAMES[key], broker.hostname or _THIS_MACHINE, broker.port or 6379)]
+
+
+def _s3_servers() -> list[tuple[str, int]]:
+    with suppress(ValueError):  # the store itself says what is wrong with its address
+        url = urlsplit(settings.S3_ENDPOINT)
+        if settings.FILE_STORE.startswith("s3://") and url.hostname:
+            return [(url.hostname, url.port or (443 if url.scheme == "https" else 80))]
+    return []
 
 
 def servers_of(database: Mapping[str, Any]) -> list[tuple[str, int]]:
