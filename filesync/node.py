@@ -22,6 +22,7 @@ class FileSync(NodeType[FileSyncConfig]):
     colour = "#e8590c"
     editor = "js/nodes/file_sync/editor.js"
     result_view = "js/nodes/file_sync/results.js"
+    job_page = "file-sync-job"
     config_class = FileSyncConfig
     resumable = True
     counts_files = True

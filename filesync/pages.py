@@ -63,7 +63,7 @@ class _OneJobPage(SpacePage, TemplateView):
         if "pk" in kwargs:
             self.job = get_object_or_404(catalogue.jobs_of(self.actor), pk=kwargs["pk"])
             if not jobs.is_file_sync(self.job.graph):  # it has gained a node since it was linked
-                return redirect(self.job)
+                return redirect("job", space=self.actor.space.key, pk=self.job.pk)
             self.may_operate = rights.operable(self.actor)(self.job.pk)
         return super().get(request, *args, **kwargs)
 

@@ -61,6 +61,8 @@ class NodeType(ABC, Generic[ConfigT]):
     editor: ClassVar[str]
     # The static path of an ES module whose `Pane` becomes a tab of the runs that have such a node.
     result_view: ClassVar[str | None] = None
+    # The route, taking `space` and `pk`, that links to a job with only this node lead to.
+    job_page: ClassVar[str | None] = None
     config_class: type[ConfigT]
     config_version: ClassVar[int] = 1
     # True if the node changes nothing except through `context.transaction()`. When its worker
@@ -125,6 +127,10 @@ def register(node_type: NodeType[Any]) -> None:
 
 def all_node_types() -> list[NodeType[Any]]:
     return list(_registered.values())
+
+
+def job_page_of(name: str) -> str | None:
+    return _registered[name].job_page if name in _registered else None
 
 
 def node_type_named(name: str) -> NodeType[Any]:

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
-from django.views.generic import TemplateView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.generic import TemplateView, View
 
 from headrace.spaces.pages import SpacePage
 from jobs.catalogue import jobs_of
+from jobs.node_types import job_page_of
 
 
 class DevelopPage(SpacePage, TemplateView):
@@ -17,3 +19,12 @@ class DevelopPage(SpacePage, TemplateView):
         if "pk" in kwargs:
             get_object_or_404(jobs_of(self.actor).defer("draft"), pk=kwargs["pk"])
         return super().get_context_data(**kwargs)
+
+
+class JobLink(SpacePage, View):
+    """Where links to a job lead. They outlast its edits, and need not load its draft."""
+
+    def get(self, request: HttpRequest, space: str, pk: int) -> HttpResponse:
+        nodes = get_object_or_404(jobs_of(self.actor), pk=pk).graph.nodes
+        own_page = job_page_of(nodes[0].type) if len(nodes) == 1 else None
+        return redirect(own_page or "job", space=space, pk=pk)

@@ -74,7 +74,7 @@ class Job(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("job", kwargs={"space": self.space.key, "pk": self.pk})
+        return reverse("job-link", kwargs={"space": self.space.key, "pk": self.pk})
 
     @property
     def graph(self) -> Graph:

@@ -110,7 +110,7 @@ def test_the_preview_is_in_the_channel_s_language_and_a_test_is_sent_at_once(
     shown = watched.post("preview/", subject="{{ job }}\n{{ state }}").json()
     assert shown["subject"] == "sales Failed"
     assert shown["body"].endswith(
-        f"\nhttps://example.com/s/{actor.space.key}/develop/{watched.job['id']}/"
+        f"\nhttps://example.com/s/{actor.space.key}/jobs/{watched.job['id']}/"
     )
     assert [one["state"] for one in watched.post("test/").json()] == ["sent"]
     assert [one["Subject"] for one in smtp.mails] == ["[Test] [Headrace] Job sales failed"]

@@ -151,6 +151,19 @@ def test_its_pages_bear_odd_addresses_and_send_other_jobs_to_the_canvas(actor, j
         assert page_of(actor, path)["Location"] == f"/s/{actor.space.key}/develop/{mixed}/"
 
 
+def test_links_lead_to_its_own_page_and_other_jobs_to_the_canvas(api, actor, job, job_named):
+    browser, root = session_of(actor.user), f"/s/{actor.space.key}"
+    pages = {"orders": "file-sync", "mixed": "develop", "plain": "develop", "empty": "develop"}
+    for name, page in pages.items():
+        link = actor.space.jobs.get(name=name).get_absolute_url()
+        assert link in api.get("search/", {"q": name}).content.decode()
+        assert browser.get(link)["Location"] == f"{root}/{page}/{job_named(name)['id']}/"
+    run = done(api.post(f"jobs/{job['id']}/runs/")).json()["id"]
+    for page in ("runs/", f"runs/{run}/"):
+        assert f'"{root}/jobs/{job["id"]}/"' in browser.get(f"{root}/{page}").content.decode()
+    done(api.post(f"runs/{run}/stop/"))
+
+
 def test_pages_offer_only_what_the_member_may_do(api, actor, member, job):
     def offered(who):
         texts = [page_of(who, path).content.decode() for path in ("", f"{job['id']}/")]

@@ -26,7 +26,7 @@ function facts(delivery) {
     [gettext("State"), stateBadge(delivery.state)],
     [gettext("Channel"), delivery.channel_name],
     [gettext("Recipients"), delivery.recipients.join(", ")],
-    [gettext("Job"), delivery.job && link(`develop/${delivery.job}/`, delivery.job_name)],
+    [gettext("Job"), delivery.job && link(`jobs/${delivery.job}/`, delivery.job_name)],
     [pgettext("noun", "Run"), delivery.run && link(`runs/${delivery.run}/`, `#${delivery.run}`)],
     [gettext("Created"), formatTime(delivery.created_at)],
     [gettext("Sent at"), delivery.sent_at && formatTime(delivery.sent_at)],

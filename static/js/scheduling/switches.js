@@ -24,7 +24,7 @@ async function switchEach(jobs, action, body) {
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       const reasons = error.problems.length ? error.problems.map(({ message }) => message) : [error.detail];
-      refusals.push(element("dt", {}, element("a", { href: pageUrl(`develop/${job.id}/`) }, job.name)), element("dd", {}, reasons.map((reason) => element("div", {}, reason))));
+      refusals.push(element("dt", {}, element("a", { href: pageUrl(`jobs/${job.id}/`) }, job.name)), element("dd", {}, reasons.map((reason) => element("div", {}, reason))));
     }
   }
   if (refusals.length) {
