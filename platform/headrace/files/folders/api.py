@@ -23,7 +23,6 @@ from headrace.files.folders import contents, previews, shapes, tree
 from headrace.files.folders.rows import FileRowsSerializer, rows_of
 from headrace.files.folders.shapes import FileSerializer, FolderSerializer
 from headrace.files.models import File, Folder
-from headrace.spaces import permissions
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.contents import FoundSerializer
 from headrace.spaces.api.filters import NameFilter
@@ -76,8 +75,7 @@ class FolderViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewS
     def get_serializer_context(self) -> dict[str, Any]:
         if getattr(self, "swagger_fake_view", False):
             return {}
-        readable = permissions.checker(self.actor, tree.RESOURCE_KIND)
-        return {"readable": readable, "writable": tree.writable(self.actor)}
+        return shapes.rights_of(self.actor)
 
     @extend_schema(request=shapes.NewFolder)
     def create(self, request: Request, **_: Any) -> Response:
@@ -181,12 +179,6 @@ class FileViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet
         """The file with a path."""
         file = contents.find_file(self.actor, self.query(shapes.Lookup).path)
         return Response(self.get_serializer(file).data)
-
-    @extend_schema(responses=shapes.UploadLimitSerializer)
-    @action(detail=False, pagination_class=None, filter_backends=[])
-    def limit(self, request: Request, **_: Any) -> Response:
-        """The size that an upload may have."""
-        return Response({"megabytes": settings.UPLOAD_MB})
 
     @extend_schema(responses={(200, _BYTES): OpenApiTypes.BINARY})
     @action(detail=True)

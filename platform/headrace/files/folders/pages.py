@@ -7,9 +7,8 @@ from django.db.models import Q, QuerySet
 from django.views.generic import TemplateView
 
 from headrace.files.folders import contents, names, tree
-from headrace.files.folders.shapes import FileSerializer, FolderSerializer
+from headrace.files.folders.shapes import FileSerializer, FolderSerializer, rights_of
 from headrace.files.models import File, Folder
-from headrace.spaces import permissions
 from headrace.spaces.access import Actor
 from headrace.spaces.pages import SpacePage
 from headrace.spaces.views.lists import ListPage
@@ -18,8 +17,7 @@ MOST_TILES = 20
 
 
 def _described(actor: Actor, folders: QuerySet[Folder]) -> list[dict[str, Any]]:
-    readable = permissions.checker(actor, tree.RESOURCE_KIND)
-    context = {"readable": readable, "writable": tree.writable(actor)}
+    context = rights_of(actor)
     return list(FolderSerializer(tree.with_branching(folders), many=True, context=context).data)
 
 

@@ -6,10 +6,12 @@ from pydantic import Field
 from rest_framework import serializers
 
 from headrace.core.specs import Spec
-from headrace.files.folders import previews
+from headrace.files.folders import previews, tree
 from headrace.files.folders.arrivals import Clash
 from headrace.files.folders.names import EntryName, FolderPath
 from headrace.files.models import File, Folder
+from headrace.spaces import permissions
+from headrace.spaces.access import Actor
 
 
 class NewFolder(Spec):
@@ -44,6 +46,12 @@ class Lookup(Spec):
 
 class TextChoice(Spec):
     encoding: previews.Encoding = "utf-8"
+
+
+def rights_of(actor: Actor) -> dict[str, Any]:
+    """The context of a `FolderSerializer`."""
+    readable = permissions.checker(actor, tree.RESOURCE_KIND)
+    return {"readable": readable, "writable": tree.writable(actor)}
 
 
 class FolderSerializer(serializers.ModelSerializer[Folder]):
