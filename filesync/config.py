@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from headrace.core.errors import Refused, inside
 from headrace.core.messages import Message
-from headrace.core.specs import Name, Spec
+from headrace.core.specs import Invalid, Name, Spec
 from headrace.files.folders.names import FolderPath
+from headrace.transfer.remotes.entries import clean_path
 from jobs.parameters import ParameterName
 from nodes.scripting.values import filled
 
@@ -54,10 +55,13 @@ class FileSyncConfig(Spec):
 def remote_path(config: FileSyncConfig, params: Mapping[str, str]) -> str:
     """With the parameters' values in place, and without needless slashes."""
     with inside("path"):
-        text = filled(config.path, params)
+        try:
+            text = clean_path(filled(config.path, params))
+        except Invalid as invalid:
+            raise Refused(invalid.message) from None
         steps = [step for step in text.split("/") if step not in ("", ".")]
-        if ".." in steps or any(character < " " for character in text):
-            raise Refused(Message("A path cannot contain “..” or control characters."))
+        if ".." in steps:
+            raise Refused(Message("A path cannot contain “..”."))
         if not text:
             raise Refused(Message("This cannot be empty."))
     return ("/" if text.startswith("/") else "") + "/".join(steps) or "."

@@ -24,6 +24,10 @@ _MOST_AT_ONCE = 2000
 # file is therefore read only after its second is over. The margin is for a clock that differs.
 _RECENT, _TICK_SECONDS = timedelta(seconds=5), 1.05
 
+# How long a stop waits for the threads. One that hangs in the store is left behind.
+_STOP_SECONDS = 1.0
+_POLL_SECONDS = 0.2
+
 _GONE = Message("It was moved or deleted while it was being fetched, so nothing was stored.")
 _CHANGED = Message(
     "It changed while it was being fetched, so nothing was stored. The next run fetches it whole."
@@ -57,6 +61,7 @@ class Fetcher:
         self._recent_since = datetime.now(UTC) - _RECENT
         self._tick_over = time.monotonic() + _TICK_SECONDS
         self._waiting = deque(sorted(files, key=self._is_recent))
+        self._owed = {one.entry.path: one.entry for one in files}
         self._store, self._stop, self._warn = store, stop, warn
         self._results: queue.SimpleQueue[Sequence[Download | Miss] | Exception | None]
         self._results = queue.SimpleQueue()
@@ -78,40 +83,45 @@ class Fetcher:
         self._received = dict.fromkeys(range(connections), 0)
         try:
             for number, opener in enumerate(openers):
-                thread = threading.Thread(target=self._work, args=(number, opener), name="fetch")
-                thread.start()
-                self._threads.append(thread)
+                self._threads.append(_started(self._work, number, opener))
             yield
         except BaseException:
             self._stop.request()
             raise
         finally:
-            for thread in self._threads:
-                while thread.is_alive():
-                    thread.join(0.2)
-                    if self._stop.requested:
-                        self._stop.request()  # for a socket that was opened just after the first
-            while not self._results.empty():
-                if isinstance(left := self._results.get(), Sequence):
-                    self._discard(left)
+            clearing = _started(self._clear_up)
+            give_up_at = time.monotonic() + _STOP_SECONDS
+            while clearing.is_alive() and time.monotonic() < give_up_at:
+                clearing.join(_POLL_SECONDS)
+                if self._stop.requested:
+                    self._stop.request()  # for a socket that was opened just after the first
 
     def batches(self) -> Iterator[list[Download | Miss]]:
-        """One result for each file. While there is none, an empty batch comes each second."""
+        """One result for each file. While there is none, empty batches come."""
         working = len(self._threads)
         while working:
             batch: list[Download | Miss] = []
             with suppress(queue.Empty):
                 while working and len(batch) < _MOST_AT_ONCE:
-                    result = self._results.get(block=not batch, timeout=_BATCH_SECONDS)
+                    result = self._results.get(block=not batch, timeout=_POLL_SECONDS)
                     if isinstance(result, Exception):
                         raise result
                     working -= result is None
                     batch += result or ()
+            for one in batch:
+                self._owed.pop(one.entry.path, None)
             yield batch
-        self._stop.check()
-        if self._waiting:
+            self._stop.check()
+        if self._owed:
             reason = Message("It was not fetched: %(reason)s", reason=self._breakdown)
-            yield [Miss(one.entry, reason) for one in self._waiting]
+            yield [Miss(entry, reason) for entry in self._owed.values()]
+
+    def _clear_up(self) -> None:
+        for thread in self._threads:
+            thread.join()
+        while not self._results.empty():
+            if isinstance(left := self._results.get(), Sequence):
+                self._discard(left)
 
     def _work(self, number: int, connect: Callable[[], AbstractContextManager[Link]]) -> None:
         try:
@@ -168,9 +178,9 @@ class Fetcher:
 
                 link.download(entry, write)
                 return Download(wanted, writer.finish())
-        except StoreFailure:
-            self._waiting.appendleft(wanted)
-            raise
+        except StoreFailure as failure:
+            self._results.put([Miss(entry, failure.message)])
+            self._require_store()
         except RemoteError as error:
             self._miss(link, entry, error)
         return None
@@ -179,6 +189,13 @@ class Fetcher:
         """Raises if the server is out of reach, or that would be waited out for each file."""
         self._results.put([Miss(entry, _CHANGED if isinstance(error, Changed) else error.message)])
         link.version()  # logs in again if the failure ended the session
+
+    def _require_store(self) -> None:
+        """Tells a store that is out of order from one that has no room for a large file."""
+        self._stop.check()
+        with self._store.writer() as writer:
+            writer.write(b"x")
+            self._store.discard([writer.finish().key])
 
     def _hand_over(self, link: Link, downloads: list[Download]) -> None:
         """Pass on those whose file is still what the listing said, and drop the others."""
@@ -199,6 +216,12 @@ class Fetcher:
     def _discard(self, results: Sequence[Download | Miss]) -> None:
         with suppress(StoreFailure):  # the store's sweep takes what is left
             self._store.discard([one.blob.key for one in results if isinstance(one, Download)])
+
+
+def _started(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, name="fetch", daemon=True)
+    thread.start()
+    return thread
 
 
 def _checked(download: Download, now: Entry | None) -> Download | Miss:

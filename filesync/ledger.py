@@ -19,7 +19,7 @@ LONGEST_PATH = 1500  # in bytes; with the folder's, it must fit in an entry of a
 
 # Not through the ORM, whose work for each value would hold the GIL against the downloads.
 _LOOK_UP = f"""
-    SELECT f.path, f.folder, t.path, f.size, f.modified, c.id, c.blob, f.stored_by
+    SELECT f.path, f.folder, t.path, f.size, f.modified, c.id, c.size, c.blob, f.stored_by
     FROM json_array_elements_text(%s) AS listed (path)
     CROSS JOIN LATERAL (
         -- OFFSET keeps this an index scan when the statistics lag behind a large sync.
@@ -42,11 +42,12 @@ _RECORD = f"""
 
 
 class Known(NamedTuple):
-    """`copy` and `blob` are None once the copy has been deleted."""
+    """`copy`, `copy_size` and `blob` are None once the copy has been deleted."""
 
     size: int
     modified: datetime
     copy: int | None
+    copy_size: int | None
     blob: str | None
     stored_by: int | None
 
@@ -73,8 +74,8 @@ class Ledger:
             cursor.execute(_LOOK_UP, [paths, self._source.pk])
             rows = cursor.fetchall()
         known = {
-            (path, folder): Known(size, modified, copy, blob, stored_by)
-            for path, folder, target, size, modified, copy, blob, stored_by in rows
+            (path, folder): Known(*version)
+            for path, folder, target, *version in rows
             if f"{folder}/".startswith(f"{target}/")  # else the target has been renamed
         }
         return [known.get((entry.path, self.folder_of(entry))) for entry in entries]

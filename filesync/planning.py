@@ -33,6 +33,8 @@ class Choice:
     names: NameFilter
     period: Period
     settle_seconds: int
+    # Otherwise a folder is made only for a file: few of many might be wanted.
+    every_directory: bool
 
 
 @dataclass
@@ -62,7 +64,7 @@ class Planner:
             if isinstance(entry, Unusable):
                 self._pass_over(entry)
             elif entry.is_directory:
-                if self._is_storable(entry):
+                if self._choice.every_directory and self._is_storable(entry):
                     self._plan.directories.append("/".join(entry.parts))
             elif self._is_chosen(entry) and self._is_storable(entry):
                 chosen.append(entry)
@@ -73,8 +75,11 @@ class Planner:
         return self._plan
 
     def _pass_over(self, entry: Unusable) -> None:
-        outcome = Outcome.FILTERED if entry.harmless else Outcome.FAILED
-        self._tally.add(outcome, Line(entry.path, reason=entry.reason))
+        if entry.file_name is not None and not self._choice.names.takes(entry.file_name):
+            self._tally.add(Outcome.FILTERED, Line(entry.path, reason=_BY_NAME))
+        else:
+            outcome = Outcome.FILTERED if entry.harmless else Outcome.FAILED
+            self._tally.add(outcome, Line(entry.path, reason=entry.reason))
 
     def _is_chosen(self, entry: Entry) -> bool:
         if not self._choice.names.takes(entry.name):

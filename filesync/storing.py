@@ -1,9 +1,10 @@
 """Turning downloads into files. A file, its line in the ledger and its outcome commit together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from django.db import connection
 
@@ -15,7 +16,7 @@ from filesync.planning import line_of
 from headrace.core.cancellation import Cancelled
 from headrace.core.errors import Conflict
 from headrace.core.messages import Message
-from headrace.files.folders import arrivals, tree
+from headrace.files.folders import arrivals, names, tree
 from headrace.files.folders.stores import Store, StoreFailure
 from headrace.files.models import File
 from jobs.context import NodeContext
@@ -24,6 +25,9 @@ from jobs.models import Attempt, State
 _OUTCOMES = {"created": Outcome.FETCHED, "kept": Outcome.KEPT, "overwritten": Outcome.OVERWRITTEN}
 _SAME_CONTENT = Message("The folder already has a copy with the same content.")
 _OVERTAKEN = Message("Another run stored it meanwhile.")
+
+_Place = tuple[str, str]  # a folder's path and a name
+_Content = tuple[int, int | None, str]  # a file's id, size and blob
 
 
 @contextmanager
@@ -62,7 +66,12 @@ class Keeper:
             self._commit(new)
             self._tally.save()
         self._same.cache_clear()
-        self._store.discard({one.blob.key for one in downloads} - {one.blob.key for one in new})
+        for key in {one.blob.key for one in downloads} - {one.blob.key for one in new}:
+            self._context.cancellation.check()
+            try:
+                self._store.discard([key])
+            except StoreFailure:
+                break  # the store's sweep takes what is left
 
     def _without_known(self, downloads: Sequence[Download]) -> list[Download]:
         """Tally those that would be an extra copy, and return the others."""
@@ -90,26 +99,43 @@ class Keeper:
     def _twins(
         self, downloads: Sequence[Download], knowns: Sequence[Known | None]
     ) -> dict[str, int]:
-        """By path, the id of a file with the same bytes: the last copy, else the namesake."""
+        """By path, the id of a file with the same bytes: the last copy, else a namesake."""
         places = [(self._ledger.folder_of(one.entry), one.entry.name) for one in downloads]
-        found = File.objects.filter(
-            folder__space=self._context.actor.space,
-            folder__path__in={folder for folder, _ in places},
-            name__in={name for _, name in places},
-        ).values_list("folder__path", "name", "pk", "size", "blob")
-        namesakes = {row[:2]: row[2:] for row in found.order_by()}
+        namesakes = self._namesakes(
+            {p for p, known in zip(places, knowns, strict=True) if not (known and known.copy)}
+        )
         twins: dict[str, int] = {}
         for download, known, place in zip(downloads, knowns, places, strict=True):
-            other = namesakes.get(place)
+            others = namesakes.get(place, [])
             if known and known.copy and known.blob:
-                other = known.copy, known.size, known.blob
-            if other:
-                pk, size, blob = other
+                others = [(known.copy, known.copy_size, known.blob)]
+            for pk, size, blob in others:
                 if size == download.blob.size and self._same(download.blob.key, blob):
                     twins[download.entry.path] = pk
+                    break
         return twins
 
+    def _namesakes(self, places: set[_Place]) -> dict[_Place, list[_Content]]:
+        """The file at each place, and the last of those that were kept beside it."""
+
+        def files(among: Collection[_Place], **lookup: object) -> Iterable[tuple[Any, ...]]:
+            folders = {folder for folder, _ in among}
+            space = self._context.actor.space
+            found = File.objects.filter(folder__space=space, folder__path__in=folders, **lookup)
+            return found.order_by().values_list("folder__path", "name", "pk", "size", "blob")
+
+        named = files(places, name__in={name for _, name in places})
+        found = {row[:2]: [row[2:]] for row in named if row[:2] in places}
+        if self._on_change == "keep":
+            highest = dict.fromkeys(found, 0)
+            for row in files(found, name__contains="("):
+                original, number = names.unnumbered(row[1])
+                if (place := (row[0], original)) in found and number > highest[place]:
+                    highest[place], found[place][1:] = number, [row[2:]]
+        return found
+
     def _same_content(self, new: str, old: str) -> bool:
+        self._context.cancellation.check()
         try:
             return self._store.same_content(new, old, self._context.cancellation.check)
         except StoreFailure:

@@ -33,10 +33,12 @@ class Sync:
         self._config, self._source, self._context = config, source, context
         self._log = context.report.log
         node = NodeRun.objects.select_related("run").get(attempts=context.attempt_id)
+        filtered = config.name_filter or config.modified_from or config.modified_to
         self._choice = Choice(
             NameFilter(config.name_filter, context.params),
             _period(config, node.run, context),
             config.settle_seconds,
+            every_directory=config.restore_deleted and not filtered,
         )
         self._ledger = Ledger(source, target, restore_deleted=config.restore_deleted)
         self._tally = Tally(node.pk)
@@ -88,7 +90,7 @@ class Sync:
             raise HeadraceError(Message("The end lies before the start."), at="modified_to")
 
     def _begin(self, plan: Plan) -> None:
-        context, config = self._context, self._config
+        context = self._context
         size = _size(sum(one.entry.size for one in plan.files))
         self._log(
             Message("Files to fetch: %(count)s (%(size)s).", count=len(plan.files), size=size)
@@ -98,9 +100,7 @@ class Sync:
                 self._tally.add(Outcome.WOULD_FETCH, line_of(one.entry))
         with fenced(context):
             self._tally.save()
-        # Otherwise a folder is made only for a file: few of many might be wanted.
-        everything = not (config.name_filter or config.modified_from or config.modified_to)
-        if everything and config.restore_deleted and not context.trial:
+        if not context.trial:
             for start in range(0, len(plan.directories), _FOLDERS_AT_ONCE):
                 context.cancellation.check()
                 some = plan.directories[start : start + _FOLDERS_AT_ONCE]

@@ -81,6 +81,38 @@ def test_a_job_goes_from_the_form_to_the_outcome_of_each_file(page, actor, ftp_s
     expect(files(page).get_by_role("link", name="inbox/A.csv")).to_be_visible()
 
 
+def test_the_form_makes_its_source_and_folder_and_a_failed_file_says_why(page, actor, ftp_server):
+    ftp_server.put("out/good.csv", b"1", LONG_AGO)
+    ftp_server.put("out/cut.csv", bytes(300_000), LONG_AGO)
+    ftp_server.cut["out/cut.csv"] = 100_000
+    page.goto(f"/s/{actor.space.key}/file-sync/new/")
+    page.get_by_label("Name", exact=True).fill("orders")
+    press(page, "Browse…")
+    expect(page.get_by_role("alert")).to_have_text("Choose a source first.")
+
+    dialog = page.get_by_role("dialog")
+    press(page, "New source")
+    login = {"Name": "drop", "Host": "127.0.0.1", "Port": ftp_server.port, "User": ftp_server.user}
+    for label, value in (login | {"Password": ftp_server.password}).items():
+        dialog.get_by_label(label, exact=True).fill(str(value))
+    confirm(page, "Save")
+    press(page, "Browse…")
+    press(dialog, "out")
+    expect(dialog.get_by_role("button", name="good.csv")).to_be_visible()
+    confirm(page, "Choose")
+    expect(page.get_by_label("Path on the server")).to_have_value("/out")
+    press(page, "New folder")
+    dialog.get_by_label("Path").fill("inbox/orders")
+    confirm(page, "Create")
+    press(page, "Save and run")
+
+    expect(run_state(page)).to_have_text("Failed")
+    expect(files(page)).to_have_text(
+        [re.compile("cut.csvFailed.* was cut"), re.compile("inbox/orders/good.csv")]
+    )
+    assert files_in(actor, "inbox") == {"orders/good.csv": b"1"}
+
+
 def test_a_job_is_grouped_scheduled_and_edited_only_while_offline(page, actor, api, add_jobs):
     add_jobs("orders", "prices")
     page.goto(f"/s/{actor.space.key}/file-sync/")

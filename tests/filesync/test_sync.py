@@ -103,6 +103,26 @@ def test_the_same_bytes_make_no_extra_copy(blob_count, drop, actor):
 
 
 @slow
+def test_a_source_that_is_registered_anew_does_not_double_the_last_copy(drop):
+    job = drop.job()
+    for text in ("one", "two", "three"):
+        drop.put("A.csv", text)
+        drop.run(job)
+    drop.apply(sources=[{"name": "again", "url": drop.server.url}])
+    assert drop.run(drop.job(source="again")).totals == {"unchanged": 1}
+    assert drop.files() == {"A.csv": "one", "A(1).csv": "two", "A(2).csv": "three"}
+
+
+def test_a_change_that_was_already_uploaded_over_the_copy_is_not_kept_again(drop, actor):
+    job = drop.job()
+    drop.put("A.csv", "old")
+    drop.run(job)
+    contents.upload(actor, tree.find_folder(actor, "inbox"), "A.csv", [b"corrected"], "overwrite")
+    drop.put("A.csv", "corrected")
+    drop.run(job)
+    assert drop.files() == {"A.csv": "corrected"}
+
+
 def test_a_deleted_copy_is_restored_unless_that_is_turned_off(drop, actor):
     drop.put("day/a.csv")
     job = drop.job()
@@ -209,6 +229,7 @@ def test_bad_settings_are_refused_on_save_at_their_key(drop):
         ("source", {"source": "nothing"}),
         ("folder", {"folder": "nowhere"}),
         ("path", {"path": "/out/../etc"}),
+        ("path", {"path": "ftp://example.com/out"}),
         ("concurrency", {"concurrency": 6}),
         ("name_filter", {"name_filter": "a,(b"}),
         ("modified_from", {"modified_from": "2026-13-01 00:00:00"}),

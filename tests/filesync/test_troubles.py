@@ -7,9 +7,11 @@ import pytest
 
 from filesync import fetching
 from headrace.core.messages import Message
+from headrace.core.network import Denied
 from headrace.files.folders import disk, tree
 from headrace.files.folders.stores import StoreFailure
 from headrace.sources.models import Source
+from headrace.transfer.remotes import Link
 from jobs.engine import execution
 from jobs.engine.transitions import Ending
 from jobs.models import State
@@ -114,7 +116,7 @@ def test_a_server_that_goes_away_is_not_tried_for_every_file(drop):
     assert len(drop.server.sessions) <= 3
 
 
-def test_a_full_store_fails_the_rest_and_keeps_what_came(drop, monkeypatch):
+def test_a_file_that_the_store_has_no_room_for_does_not_hold_up_the_others(drop, monkeypatch):
     for name, text in {"a": "x", "b": "too much", "c": "x"}.items():
         drop.put(name, text)
     write = disk._DiskWriter._write
@@ -126,9 +128,45 @@ def test_a_full_store_fails_the_rest_and_keeps_what_came(drop, monkeypatch):
 
     monkeypatch.setattr(disk._DiskWriter, "_write", write_little)
     ran = drop.run(drop.job())
-    assert ran.totals == {"fetched": 1, "failed": 2}
+    assert ran.totals == {"fetched": 2, "failed": 1}
     assert "No space left" in ran.error
-    assert drop.files() == {"a": "x"}
+    assert drop.files() == {"a": "x", "c": "x"}
+
+
+def test_a_store_that_is_out_of_order_is_not_tried_for_every_file(drop, monkeypatch):
+    for name in "abc":
+        drop.put(name)
+
+    def fail(self):
+        raise StoreFailure.because("Input/output error")
+
+    monkeypatch.setattr(disk._DiskWriter, "_finish", fail)
+    ran = drop.run(drop.job())
+    assert ran.totals == {"failed": 3}
+    assert "Input/output error" in ran.lines["c"]["reason"]
+    assert drop.server.downloads == ["a"]
+
+
+@pytest.mark.parametrize("step", ["download", "restat"])
+def test_a_file_whose_connection_is_denied_fails_the_run(step, drop, monkeypatch):
+    def deny(*_):
+        raise Denied(Message.verbatim("The deny list forbids it."))
+
+    drop.put("a.csv")
+    monkeypatch.setattr(Link, step, deny)
+    ran = drop.run(drop.job())
+    assert (ran.state, ran.totals) == ("failed", {"failed": 1})
+    assert "The deny list forbids it." in ran.error
+
+
+def test_odd_entries_that_the_filter_leaves_out_fail_nothing(drop_on, make_ftp):
+    drop = drop_on(make_ftp(mlsd=False))
+    for name in ("a.csv", "back\\slash.txt", f"{'d' * 200}/{'e' * 200}/notes.txt"):
+        drop.put(name)
+    # In each of the three directories, and gone by the time it is looked up.
+    drop.server.extra_lines.append(b"-rw-r--r-- 1 feed feed 1 Mar 01 2026 renamed.part")
+    ran = drop.run(drop.job(name_filter=r".*\.csv"))
+    assert (ran.state, ran.totals) == ("succeeded", {"fetched": 1, "filtered": 5})
 
 
 def test_files_are_fetched_side_by_side_within_the_sources_cap(drop, actor):
@@ -174,7 +212,29 @@ def test_a_stop_ends_a_stalled_transfer(blob_count, drop, in_background, file_by
     working.result(30)
     assert drop.bench.run(attempt.node.run_id)["state"] == "cancelled"
     assert drop.files() == {"a.csv": "x"}
-    assert blob_count() == 1
+    wait_until(lambda: blob_count() == 1)
+
+
+@pytest.mark.slow
+def test_a_stop_does_not_wait_for_a_store_that_hangs(drop, in_background, monkeypatch):
+    reached, answer, finish = threading.Event(), threading.Event(), disk._DiskWriter._finish
+
+    def hang(self):
+        reached.set()
+        answer.wait(60)
+        return finish(self)
+
+    monkeypatch.setattr(disk._DiskWriter, "_finish", hang)
+    drop.put("a.csv")
+    attempt = drop.claim(drop.job())
+    working = in_background(drop.execute, attempt)
+    try:
+        assert reached.wait(60)
+        done(drop.api.post(f"runs/{attempt.node.run_id}/stop/"))
+        assert working.result(15).state == "cancelled"
+    finally:
+        answer.set()
+    assert drop.files() == {}
 
 
 def test_a_lost_attempt_stores_nothing_more(drop, in_background, file_by_file, monkeypatch):

@@ -65,13 +65,15 @@ class Entry:
 class Unusable:
     """Something that is left out. It is `harmless` if no file is missed through it by mistake.
 
-    `path` and `parts` are only for showing.
+    `path` and `parts` are only for showing. `file_name` is the exact name, if this is known to be
+    a file and its name could be read.
     """
 
     path: str
     parts: tuple[str, ...]
     reason: Message
     harmless: bool = False
+    file_name: str | None = None
 
     @property
     def name(self) -> str:

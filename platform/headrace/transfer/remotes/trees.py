@@ -56,11 +56,13 @@ def entries_of(
         path, parts = prefix + name, (*directory.parts, name)
         found, is_link = answers.get(path, one), one.type is Type.LINK
         if flaw:
-            entries.append(Unusable(path, parts, flaw))
+            readable = flaw is _UNSAFE and one.type is Type.FILE
+            file_name = one.name.decode(session.encoding) if readable else None
+            entries.append(Unusable(path, parts, flaw, file_name=file_name))
         elif isinstance(found, Transient):
             raise found
         elif isinstance(found, RemoteError):
-            entries.append(Unusable(path, parts, found.message, harmless=is_link))
+            entries.append(Unusable(path, parts, found.message, is_link, file_name=name))
         elif found.type is Type.SPECIAL:
             entries.append(Unusable(path, parts, SPECIAL, harmless=True))
         elif is_link and found.type is Type.DIRECTORY:
