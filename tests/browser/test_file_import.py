@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.folders import put_file
+from tests.tabular.support import workbook
 
 pytestmark = pytest.mark.slow
 
@@ -49,3 +50,24 @@ def test_a_file_import_is_made_from_a_preview_and_a_file_is_loaded_again(
     editor.get_by_role("button", name="Mark all as loaded…").click()
     page.get_by_role("dialog").get_by_role("button", name="Mark as loaded").click()
     expect(editor.get_by_text("Matching files: 1, to load: 0")).to_be_visible()
+
+
+def test_a_sheet_is_chosen_from_those_of_the_previewed_workbook(page, actor, api):
+    def fill(book):
+        book.add_worksheet("说明").write_column(0, 0, ["Read me", "first"])
+        book.add_worksheet("订单").write_column(0, 0, ["客户", "张三"])
+
+    put_file(actor, "inbox/orders.xlsx", workbook(fill))
+    job = api.post("jobs/", {"name": "daily", "nodes": [{"name": "load", "type": "file_import"}]})
+    page.goto(f"/s/{actor.space.key}/develop/{job.json()['id']}/")
+    page.locator(".x6-node", has_text="load").dblclick()
+    editor = page.get_by_role("complementary", name="Node settings")
+    editor.get_by_role("combobox", name="Folder").click()
+    page.get_by_role("option", name="inbox").click()
+    editor.get_by_label("File pattern").fill("*.xlsx")
+
+    sheet = editor.get_by_label("Sheet")
+    expect(sheet).to_have_attribute("placeholder", "Automatic: 说明")
+    assert sheet.evaluate("({ list }) => [...list.options].map((o) => o.value)") == ["说明", "订单"]
+    sheet.fill("订单")
+    expect(editor.get_by_role("cell", name="张三")).to_be_visible()

@@ -92,6 +92,7 @@ def _type_of(kind: Any) -> str:
         (types.is_nested, "jsonb"),
         (types.is_binary, "bytea"),
         (types.is_large_binary, "bytea"),
+        (types.is_binary_view, "bytea"),
         (types.is_fixed_size_binary, "bytea"),
         (pa.uuid().equals, "uuid"),
     ]
