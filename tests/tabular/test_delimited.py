@@ -158,6 +158,7 @@ def test_a_row_of_totals_is_pointed_out():
 
     assert "Line 3 looks like a row of totals" in str(described(content).notes[0])
     assert described(content, footer_rows=1).notes == ()
+    assert "footer_rows" in read(content, {"a": "date"})[1][3]
 
 
 def test_a_header_can_be_named_or_absent():

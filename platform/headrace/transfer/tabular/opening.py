@@ -102,14 +102,20 @@ def naming(name: str) -> Iterator[None]:
         raise
 
 
+def totals_in(block: Block) -> Message | None:
+    """What to say if the block's last row is one of totals."""
+    if not _TOTAL.match(block.data, block.data.rfind(b"\n", 0, -1) + 1):
+        return None
+    return Message(
+        "Line %(line)s looks like a row of totals. Set footer_rows to leave it out.",
+        line=block.lines[-1],
+    )
+
+
 def _noting_totals(blocks: Iterator[Block], notes: list[Message]) -> Iterator[Block]:
     """A row of sums would often load, and double them."""
     for block in blocks:
-        if _TOTAL.match(block.data, block.data.rfind(b"\n", 0, -1) + 1) and len(notes) < 10:
-            message = Message(
-                "Line %(line)s looks like a row of totals. Set footer_rows to leave it out.",
-                line=block.lines[-1],
-            )
+        if len(notes) < 10 and (message := totals_in(block)):
             notes.append(message)
         yield block
 

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import IO
 from zoneinfo import ZoneInfo
@@ -13,7 +14,14 @@ from headrace.transfer.rows import NULL, Chunk, Origin, Refusal
 from headrace.transfer.shapes import Pair
 from headrace.transfer.tabular.columns import Column, Rows
 from headrace.transfer.tabular.headers import matched
-from headrace.transfer.tabular.opening import about, naming, open_table, settled, what_to_check
+from headrace.transfer.tabular.opening import (
+    about,
+    naming,
+    open_table,
+    settled,
+    totals_in,
+    what_to_check,
+)
 from headrace.transfer.tabular.options import FileOptions
 from headrace.transfer.tabular.tables import Block, Table, escaped
 
@@ -136,6 +144,9 @@ class _Layout:
         elif lines and not self._in_order:
             data = b"\n".join([*map(b"\t".join, zip(*self._chosen(data), strict=True)), b""])
         refused.sort(key=lambda refusal: refusal.line)
+        # The advice for a word among numbers, null_text, would have the totals loaded.
+        if refused and (totals := totals_in(block)) and refused[-1].line == block.lines[-1]:
+            refused[-1] = replace(refused[-1], reason=totals)
         return Chunk(data, len(lines), Origin(file, lines, refused))
 
     def _chosen(self, data: bytes) -> list[list[bytes]]:
