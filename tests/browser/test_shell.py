@@ -56,7 +56,7 @@ def test_search_works_by_keyboard_and_shows_names_as_text(page, actor, apply_yam
     second = found.last.get_attribute("href")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page).to_have_url(second)
+    expect(page).to_have_url(second.replace("/jobs/", "/develop/"))
 
 
 def test_a_superuser_creates_a_space_returns_to_it_and_changes_language(page, actor):
