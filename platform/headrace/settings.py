@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "alerts",
     "monitoring",
     "filesync",
+    "workflows",
     "audit",
     "headrace.spaces.admin_app.AdminConfig",
     "django.contrib.auth",

@@ -1,0 +1,1 @@
+"""Attaches flows to the apps below."""
