@@ -1,16 +1,14 @@
+import { bindCommands, openCommands } from "../graph/commands.js";
 import { addControls, iconButton } from "../graph/controls.js";
 import { besideCard, freePlace } from "../graph/layout.js";
 import { GraphView } from "../graph/view.js";
 import { edgesOf, layoutOf, liveCard, liveEdges, plainCard } from "../runs/cards.js";
 import { element, emptyState } from "../ui/dom.js";
-import { openMenu } from "../ui/menus.js";
 import { mayOn } from "../ui/page.js";
 import { toast } from "../ui/toasts.js";
 import * as edits from "./edits.js";
 import { confirmDeletion, connectDialog, cycleText, renameDialog } from "./node_dialogs.js";
-import { palette, paletteEntries } from "./palette.js";
-
-const PALETTE_WIDTH = 150;
+import { PALETTE_WIDTH, palette, paletteEntries } from "./palette.js";
 
 function draftCard(node) {
   if (node.skip) return { tone: "muted", detail: gettext("Will be skipped") };
@@ -54,7 +52,7 @@ export class Canvas {
       editable: this.#editable,
       inset: { left: this.#editable ? PALETTE_WIDTH : 0 },
       onOpen: owner.open,
-      onMenu: (point) => this.#menu(point),
+      onMenu: (point) => openCommands(point, this.#commands(point)),
       onMove: (places) => draft.edit(edits.move(places)),
       onConnect: (edge) => draft.edit(edits.connect(edge)),
       onRefuse: (why) => toast(why, "warning"),
@@ -66,7 +64,7 @@ export class Canvas {
     view.root.after(this.#empty);
     if (this.#editable) view.root.before(palette(this.#entries, view.root, (type, point) => this.#add(type, point)));
     if (this.#editable) this.root.append(this.#hint);
-    view.root.addEventListener("keydown", (event) => this.#press(event));
+    bindCommands(view, (point) => this.#commands(point), { "Ctrl+Z": () => draft.undo(), "Ctrl+Shift+Z": () => draft.redo(), "Ctrl+Y": () => draft.redo() });
     draft.addEventListener("change", () => this.#draw());
     this.#draw();
     view.fit();
@@ -167,7 +165,7 @@ export class Canvas {
     this.#view?.select(copies);
   }
 
-  /** What can be done with the selection. `keys` are the shortcuts, as `#press` spells them. */
+  /** What can be done with the selection. */
   #commands(point) {
     const draft = this.#draft;
     const { ids, edges } = this.#view.selected;
@@ -213,28 +211,5 @@ export class Canvas {
       { label: gettext("Auto-layout"), icon: "hierarchy-2", action: () => this.#arrange() },
       fit,
     ];
-  }
-
-  #menu(point) {
-    const withShortcut = (command) => (command.keys ? { ...command, shortcut: command.keys[0] } : command);
-    openMenu(point, this.#commands(point).map(withShortcut));
-  }
-
-  #press(event) {
-    const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
-    const pressed = [(event.ctrlKey || event.metaKey) && "Ctrl", event.shiftKey && "Shift", key].filter(Boolean).join("+");
-    const menu = () => this.#menu(this.#view.pointOf(this.#view.selected.ids.at(-1)));
-    const general = {
-      "Ctrl+Z": () => this.#draft.undo(),
-      "Ctrl+Shift+Z": () => this.#draft.redo(),
-      "Ctrl+Y": () => this.#draft.redo(),
-      Escape: () => this.#view.select([]),
-      ContextMenu: menu,
-      "Shift+F10": menu,
-    };
-    const action = general[pressed] ?? this.#commands().find((command) => command.keys?.includes(pressed))?.action;
-    if (!action) return;
-    event.preventDefault();
-    action();
   }
 }

@@ -1,5 +1,6 @@
 import { element, icon } from "../ui/dom.js";
 
+export const PALETTE_WIDTH = 150;
 const DRAGGED_TYPE = "application/x-headrace-node-type";
 
 export function typeSymbol(type) {

@@ -10,7 +10,17 @@ const STATUSES = {
   locked: { label: gettext("Read-only"), icon: "lock" },
 };
 
-function revisionText({ revision, submitted }) {
+/** The label is a span of its own so that a narrow toolbar can hide it. */
+export function quietButton(label, name, onclick, extraClass) {
+  return button(element("span", {}, label), { icon: name, kind: "ghost", class: extraClass, title: label, "aria-label": label, onclick });
+}
+
+/** Says in `place` whether the work is "saved", "saving", "unsaved" or "locked". */
+export function showSaving(place, status) {
+  redraw(place, status, () => [icon(STATUSES[status].icon), STATUSES[status].label]);
+}
+
+export function revisionText({ revision, submitted }) {
   if (revision === null) return gettext("Never submitted");
   return interpolate(submitted ? gettext("Revision %(number)s") : gettext("Changed since revision %(number)s"), { number: revision }, true);
 }
@@ -26,9 +36,6 @@ export class Toolbar {
 
   constructor(draft, commands) {
     const { job } = draft;
-    // The label is a span of its own so that a narrow toolbar can hide it.
-    const quiet = (label, name, onclick, extraClass) =>
-      button(element("span", {}, label), { icon: name, kind: "ghost", class: extraClass, title: label, "aria-label": label, onclick });
     this.#switch = mayOn(job, "operate")
       ? element("button", { type: "button", class: "job-switch", title: gettext("Job status"), "aria-haspopup": "menu", onclick: () => commands.status(this.#switch) })
       : element("span", { class: "job-switch" });
@@ -41,12 +48,12 @@ export class Toolbar {
       this.#switch,
       this.#revision,
       this.#status,
-      quiet(gettext("Parameters"), "variable", commands.parameters),
-      quiet(gettext("Schedule"), "calendar-time", commands.schedule),
-      quiet(gettext("Alerts"), "bell", commands.alerts),
-      quiet(gettext("Properties"), "adjustments-horizontal", commands.properties, "is-minor"),
-      quiet(gettext("Revisions"), "history", commands.revisions, "is-minor"),
-      quiet(gettext("Runs"), "list-details", commands.runs, "is-minor"),
+      quietButton(gettext("Parameters"), "variable", commands.parameters),
+      quietButton(gettext("Schedule"), "calendar-time", commands.schedule),
+      quietButton(gettext("Alerts"), "bell", commands.alerts),
+      quietButton(gettext("Properties"), "adjustments-horizontal", commands.properties, "is-minor"),
+      quietButton(gettext("Revisions"), "history", commands.revisions, "is-minor"),
+      quietButton(gettext("Runs"), "list-details", commands.runs, "is-minor"),
       mayOn(job, "develop") && button(gettext("Submit"), { icon: "git-commit", onclick: commands.submit }),
       mayOn(job, "operate") && [this.#run, this.#stop],
     );
@@ -69,6 +76,6 @@ export class Toolbar {
       if (mayOn(job, "operate")) badge.append(icon("chevron-down"));
       return [badge];
     });
-    redraw(this.#status, shown, () => [icon(STATUSES[shown].icon), STATUSES[shown].label]);
+    showSaving(this.#status, shown);
   }
 }

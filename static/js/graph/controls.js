@@ -12,15 +12,12 @@ class Finder {
   #matches = [];
   #at = 0;
   #count = element("span", { class: "graph-find-count", role: "status" });
-  input = element("input", {
-    type: "search",
-    placeholder: gettext("Find a node"),
-    "aria-label": gettext("Find a node"),
-  });
+  input = element("input", { type: "search" });
   root = element("label", { class: "graph-find" }, icon("search"), this.input, this.#count);
 
   constructor(view) {
     this.#view = view;
+    this.input.placeholder = this.input.ariaLabel = view.findLabel;
     this.input.addEventListener("input", () => this.#go(0));
     this.input.addEventListener("blur", () => view.highlight(null));
     this.input.addEventListener("keydown", (event) => {

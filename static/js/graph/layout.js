@@ -4,11 +4,13 @@ import { CARD } from "./card.js";
 const COLUMN_GAP = 72;
 const ROW_GAP = 28;
 const MOST_IN_COLUMN = 8;
+const LEVEL_GAP = 56;
+const LEAST_IN_ROW = 5;
 
 /** Places for cards, so that edges run from left to right: a Map of id to {x, y}. */
-export function arrange(ids, edges) {
+export function arrange(ids, edges, settings = { rankdir: "LR", ranksep: COLUMN_GAP, nodesep: ROW_GAP }) {
   const graph = new graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", ranksep: COLUMN_GAP, nodesep: ROW_GAP });
+  graph.setGraph(settings);
   for (const id of ids) graph.setNode(id, { ...CARD });
   for (const { from, to } of edges) graph.setEdge(from, to, {});
   layout(graph);
@@ -19,6 +21,25 @@ export function arrange(ids, edges) {
       return [id, { x, y: Math.round(centre.y - CARD.height / 2) }];
     }),
   );
+}
+
+/** Places at which edges run downwards. Cards that no edge touches stand side by side, in rows to the right. */
+export function arrangeDownwards(ids, edges) {
+  const touched = new Set(edges.flatMap(({ from, to }) => [from, to]));
+  const { joined = [], loose = [] } = Object.groupBy(ids, (id) => (touched.has(id) ? "joined" : "loose"));
+  const places = arrange(joined, edges, { rankdir: "TB", ranksep: LEVEL_GAP, nodesep: ROW_GAP });
+  const step = CARD.width + ROW_GAP;
+  const left = Math.max(0, ...[...places.values()].map(({ x }) => x + step));
+  const perRow = Math.max(LEAST_IN_ROW, Math.ceil(Math.sqrt(loose.length)));
+  for (const [index, id] of loose.entries()) {
+    places.set(id, { x: left + (index % perRow) * step, y: Math.floor(index / perRow) * (CARD.height + LEVEL_GAP) });
+  }
+  return places;
+}
+
+/** The place one level under a card. */
+export function belowCard({ x, y }) {
+  return { x, y: y + CARD.height + LEVEL_GAP };
 }
 
 /** The place one column to the right of a card. */

@@ -20,8 +20,8 @@ function portGroup(position, magnet) {
   };
 }
 
-Shape.HTML.register({
-  shape: "card",
+const cardShape = (shape, entry, exit) => ({
+  shape,
   ...CARD,
   zIndex: 1,
   effect: [],
@@ -36,7 +36,7 @@ Shape.HTML.register({
     },
   ],
   ports: {
-    groups: { in: portGroup("left", "passive"), out: portGroup("right", true) },
+    groups: { in: portGroup(entry, "passive"), out: portGroup(exit, true) },
     items: [
       { id: "in", group: "in" },
       { id: "out", group: "out" },
@@ -44,9 +44,9 @@ Shape.HTML.register({
   },
 });
 
-Graph.registerEdge("arrow", {
+const arrowShape = (direction) => ({
   zIndex: 0,
-  connector: { name: "smooth", args: { direction: "H" } },
+  connector: { name: "smooth", args: { direction } },
   markup: [
     { tagName: "path", selector: "reach", className: "graph-edge-reach" },
     { tagName: "path", selector: "line", className: "graph-edge-line" },
@@ -57,11 +57,22 @@ Graph.registerEdge("arrow", {
   },
 });
 
+Shape.HTML.register(cardShape("card", "left", "right"));
+Shape.HTML.register(cardShape("card-down", "top", "bottom"));
+Graph.registerEdge("arrow", arrowShape("H"));
+Graph.registerEdge("arrow-down", arrowShape("V"));
+
+/** X6's labels for an edge that has this text on it, if any. */
+export function edgeLabels(text) {
+  const markup = [{ tagName: "text", selector: "label", className: "graph-edge-label" }];
+  return text ? [{ markup, attrs: { label: { text, fontSize: 11 } } }] : [];
+}
+
 /** X6's description of the edge between two cards. Its data is the {from, to} it was made of. */
-export function arrowBetween({ from, to }) {
+export function arrowBetween({ from, to }, shape = "arrow") {
   return {
     id: `${from}>${to}`,
-    shape: "arrow",
+    shape,
     data: { from, to },
     source: { cell: from, port: "out" },
     target: { cell: to, port: "in", connectionPoint: { name: "anchor", args: { offset: 4 } } },

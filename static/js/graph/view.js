@@ -1,7 +1,7 @@
 import { Graph, Selection, Snapline } from "../../vendor/x6/x6.js";
 import { element } from "../ui/dom.js";
 import { CARD } from "./card.js";
-import { arrowBetween, cardOf } from "./shapes.js";
+import { arrowBetween, cardOf, edgeLabels } from "./shapes.js";
 
 const SCALE = { min: 0.05, max: 2 };
 const LEAST_READABLE_SCALE = 0.8;
@@ -16,6 +16,8 @@ const GAP = 16;
  *
  * Options, all optional:
  * - editable: cards can be moved and connected.
+ * - vertical: edges run downwards, not to the right.
+ * - label: what a screen reader calls the graph. findLabel: what its search box says.
  * - inset: {left}, the width that something laid over the graph covers.
  * - onOpen(id), onSelect(), onMenu({x, y}), onMove(Map of id to {x, y}),
  *   onConnect({from, to}).
@@ -25,13 +27,15 @@ export class GraphView {
   #graph;
   #options;
   #selection;
+  #shapes;
   #nodes = [];
   #dragging = false;
 
   constructor(container, options = {}) {
     this.#options = options;
     const paper = element("div");
-    const label = gettext("Graph of nodes");
+    const { label = gettext("Graph of nodes") } = options;
+    this.#shapes = options.vertical ? { card: "card-down", arrow: "arrow-down" } : { card: "card", arrow: "arrow" };
     this.root = element("div", { class: "graph", tabindex: 0, role: "application", "aria-label": label }, paper);
     this.root.classList.toggle("graph-editable", Boolean(options.editable));
     container.prepend(this.root);
@@ -71,9 +75,9 @@ export class GraphView {
     this.#listen();
   }
 
-  /** Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to, dead}]. */
+  /** Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to, dead, label}]. */
   show(nodes, edges) {
-    const arrows = edges.map(arrowBetween);
+    const arrows = edges.map((edge) => arrowBetween(edge, this.#shapes.arrow));
     const wanted = new Set([...nodes, ...arrows].map((cell) => cell.id));
     // An edge without data is the one being drawn.
     const gone = this.#graph
@@ -82,15 +86,20 @@ export class GraphView {
     if (gone.length) this.#graph.removeCells(gone);
     for (const node of nodes) {
       const { id, x, y } = node;
-      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: "card", id, x, y });
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y });
       if (!this.#dragging) cell.position(x, y);
       cardOf(cell).show(node);
     }
     for (const [index, arrow] of arrows.entries()) {
       const cell = this.#graph.getCellById(arrow.id) ?? this.#graph.addEdge(arrow);
+      if (edges[index].label || cell.getLabels().length) cell.setLabels(edgeLabels(edges[index].label));
       this.#graph.findViewByCell(cell)?.container.classList.toggle("graph-edge-dead", Boolean(edges[index].dead));
     }
     this.#nodes = nodes;
+  }
+
+  get findLabel() {
+    return this.#options.findLabel ?? gettext("Find a node");
   }
 
   get nodes() {
@@ -208,7 +217,7 @@ export class GraphView {
   #startEdge(from) {
     const barred = (to) => to !== from && Boolean(this.#options.objection({ from, to }));
     this.#mark("graph-card-barred", barred);
-    return this.#graph.createEdge({ shape: "arrow" });
+    return this.#graph.createEdge({ shape: this.#shapes.arrow });
   }
 
   /** X6 is always told to drop the drawn edge: one that is taken comes back through `show`. */
