@@ -34,13 +34,16 @@ _SECTIONS = {
     "groups": Message("job group"),
     "jobs": Message("job"),
     "channels": Message("channel"),
+    "sql_rules": Message("SQL rule"),
     "permissions": Message("the permissions of"),
     "shares": Message("the shares of table"),
 }
 _OF_ACCESS = ("permissions", "shares")
 # The lines of a document's diff that hold only names and switches. Others may hold scripts.
 _QUOTED = {
-    **dict.fromkeys(("settings", *_OF_ACCESS), re.compile(r"^(?!\+\+\+|---)[+-].*", re.M)),
+    **dict.fromkeys(
+        ("settings", "sql_rules", *_OF_ACCESS), re.compile(r"^(?!\+\+\+|---)[+-].*", re.M)
+    ),
     "jobs": re.compile(r"^[+-](?:owner|run_as|queue): .*", re.M),
 }
 _RIGHTS = {
@@ -248,6 +251,12 @@ def _uploaded(call: Call) -> Iterator[Deed]:
     yield Deed(Category.CHANGE, message, name)
 
 
+def _set_sql_rule(call: Call) -> Iterator[Deed]:
+    name, level = call.reply["name"], call.reply["level"]
+    message = Message("Set SQL rule %(name)s to %(level)s", name=name, level=level)
+    yield Deed(Category.CHANGE, message, name)
+
+
 def _nothing(call: Call) -> Iterable[Deed]:
     return ()
 
@@ -269,6 +278,7 @@ DESCRIBED: dict[str, Describer] = {
     "POST job-trial": _tried,
     "POST run-act-on-several": _acted_on_runs,
     "POST contents-apply": _applied,
+    "PUT sql-rule-detail": _set_sql_rule,
     "POST query-list": _queried,
     "GET source-preview": _previewed_source,
     "POST table-bulk": _created_tables,

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from headrace.spaces.admin import ReadOnlyAdmin
-from headrace.warehouse.models import Share, Table
+from headrace.warehouse.models import Share, SqlRule, Table
 
 
 @admin.register(Table)
@@ -26,3 +26,9 @@ class ShareAdmin(ReadOnlyAdmin):
     list_filter = ["table__space", "space"]
     list_select_related = ["table__space", "space", "shared_by"]
     search_fields = ["table__name"]
+
+
+@admin.register(SqlRule)
+class SqlRuleAdmin(ReadOnlyAdmin):
+    list_display = ["name", "space", "level"]
+    list_filter = ["level", "space"]

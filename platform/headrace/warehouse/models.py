@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from psycopg import sql
 
 from headrace.spaces.models import Space, User
@@ -113,3 +114,26 @@ class Share(models.Model):
 
     def __str__(self) -> str:
         return f"{self.table} → {self.space}"
+
+
+class RuleLevel(models.TextChoices):
+    OFF = "off", pgettext_lazy("SQL rule", "Off")
+    WARN = "warn", pgettext_lazy("SQL rule", "Warn")
+    BLOCK = "block", pgettext_lazy("SQL rule", "Block")
+
+
+class SqlRule(models.Model):
+    """How strictly a space holds to one of `sql.rules`. Without a row, the rule is off."""
+
+    space = models.ForeignKey(Space, models.CASCADE, "+", db_index=False, verbose_name=_("space"))
+    name = models.CharField(_("name"), max_length=32)
+    level = models.CharField(_("level"), max_length=8, choices=RuleLevel, default=RuleLevel.OFF)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("space", "name", name="one_level_for_a_sql_rule")]
+        verbose_name = _("SQL rule")
+        verbose_name_plural = _("SQL rules")
+
+    def __str__(self) -> str:
+        return self.name

@@ -15,9 +15,11 @@ from headrace.warehouse import documents, privileges, roles, sharing, tables
 from headrace.warehouse.install import install
 from headrace.warehouse.models import Share
 from headrace.warehouse.owner import as_owner
+from headrace.warehouse.sql.rules import services as sql_rules
 
 registry.sections.append(registry.Section("tables", documents.apply, documents.export))
 registry.sections.append(sharing.SECTION)
+registry.sections.append(sql_rules.SECTION)
 permissions.register(tables.KIND)
 registry.searchers.append(tables.search)
 

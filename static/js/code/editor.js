@@ -83,20 +83,20 @@ function lineAt(view, number) {
   return view.state.doc.line(Math.min(number, view.state.doc.lines));
 }
 
-function diagnostic(view, { line, message }) {
+function diagnostic(view, { line, message, severity = "error" }) {
   const { from, to, text } = lineAt(view, line);
-  return { from: Math.min(to, from + text.length - text.trimStart().length), to, severity: "error", message };
+  return { from: Math.min(to, from + text.length - text.trimStart().length), to, severity, message };
 }
 
-function problemRow(view, { line, message }) {
+function problemRow(view, { line, message, severity }) {
   function reveal() {
     if (line) view.dispatch({ selection: { anchor: lineAt(view, line).from }, scrollIntoView: true });
     view.focus();
   }
   return element(
     "button",
-    { type: "button", class: "code-problem", onclick: reveal },
-    icon("alert-circle"),
+    { type: "button", class: severity === "warning" ? "code-problem code-warning" : "code-problem", onclick: reveal },
+    icon(severity === "warning" ? "alert-triangle" : "alert-circle"),
     line ? element("strong", {}, interpolate(gettext("Line %(line)s"), { line }, true)) : null,
     element("span", {}, message),
   );
@@ -135,7 +135,7 @@ export async function codeEditor(parent, { text = "", label, placeholder, readOn
       view.dispatch(view.state.replaceSelection(gap + inserted), { scrollIntoView: true });
       view.focus();
     },
-    /** Each problem has a `message`, and may have a `line`. An empty list clears them. */
+    /** Each problem has a `message`, and may have a `line` and the `severity` "warning". An empty list clears them. */
     showProblems(problems) {
       const marks = problems.filter((problem) => problem.line).map((problem) => diagnostic(view, problem));
       view.dispatch(setDiagnostics(view.state, marks));

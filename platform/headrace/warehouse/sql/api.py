@@ -20,6 +20,8 @@ from headrace.warehouse.sql import completion
 from headrace.warehouse.sql.checks import problems_in
 from headrace.warehouse.sql.functions import FUNCTIONS
 from headrace.warehouse.sql.queries import csv_of
+from headrace.warehouse.sql.rules.api import SqlFindingSerializer, SqlRuleViewSet
+from headrace.warehouse.sql.rules.services import findings_in, levels_of
 
 
 class QuerySpec(Spec):
@@ -59,6 +61,7 @@ class ScriptProblemSerializer(serializers.Serializer[Any]):
 
 class ScriptCheckSerializer(serializers.Serializer[Any]):
     problems = ScriptProblemSerializer(many=True)
+    findings = SqlFindingSerializer(many=True, help_text="What the space's SQL rules object to.")
 
 
 class SqlFunctionsSerializer(serializers.Serializer[Any]):
@@ -88,7 +91,10 @@ class SqlViewSet(SpaceViewSet):
         """What is wrong with a script. It is not run."""
         spec = self.body(ScriptCheckSpec)
         problems = problems_in(self.actor, spec.script, spec.params, spec.unknown)
-        return Response(ScriptCheckSerializer({"problems": map(describe, problems)}).data)
+        levels = levels_of(self.actor.space)
+        findings = findings_in(spec.script, spec.params, self.actor.space, levels)
+        checked = {"problems": map(describe, problems), "findings": findings}
+        return Response(ScriptCheckSerializer(checked).data)
 
     @extend_schema(responses=SqlFunctionsSerializer)
     @action(detail=False)
@@ -120,4 +126,5 @@ class SqlViewSet(SpaceViewSet):
 router = SimpleRouter()
 router.register("query", QueryViewSet, basename="query")
 router.register("sql", SqlViewSet, basename="sql")
+router.register("sql-rules", SqlRuleViewSet, basename="sql-rule")
 urlpatterns = router.urls

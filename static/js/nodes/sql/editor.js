@@ -15,6 +15,12 @@ export const trial = {
   offersFull: true,
 };
 
+function asProblem({ line, level, message }) {
+  const blocks = level === "block";
+  const text = blocks ? gettext("Blocked by a SQL rule: %(problem)s") : gettext("Warning from a SQL rule: %(problem)s");
+  return { line, message: interpolate(text, { problem: message }, true), severity: blocks ? "error" : "warning" };
+}
+
 export async function mount(container, { config, params, inputs, readOnly, changed }) {
   const [catalogue, { functions }] = await Promise.all([loadCatalogue(), api.get("sql/functions/")]);
   const unknown = inputs.filter(({ origin }) => origin).map(({ name }) => name);
@@ -33,8 +39,8 @@ export async function mount(container, { config, params, inputs, readOnly, chang
     if (signal.aborted) return;
     try {
       const script = editor.text;
-      const reply = script.trim() ? await api.post("sql/check/", { script, params, unknown }, { signal }) : { problems: [] };
-      if (!signal.aborted) editor.showProblems(reply.problems);
+      const reply = script.trim() ? await api.post("sql/check/", { script, params, unknown }, { signal }) : { problems: [], findings: [] };
+      if (!signal.aborted) editor.showProblems([...reply.problems, ...reply.findings.map(asProblem)]);
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof ApiError)) throw error;

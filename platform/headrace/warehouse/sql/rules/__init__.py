@@ -1,0 +1,1 @@
+"""A space's rules for SQL that is valid, but seldom meant."""
