@@ -1,8 +1,9 @@
 """Finding, handing over and deleting the jobs of a space."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Length
 
@@ -35,14 +36,28 @@ def search(actor: Actor, words: str, limit: int) -> Iterator[Link]:
 
 
 def delete_job(actor: Actor, job: Job) -> None:
-    """With its revisions and the history of its runs."""
-    rights.require(actor, Action.DEVELOP, job)
+    delete_jobs(actor, [job])
+
+
+@transaction.atomic
+def delete_jobs(actor: Actor, jobs: Sequence[Job]) -> None:
+    """All or none, with their revisions and the history of their runs."""
+    for job in jobs:
+        rights.require(actor, Action.DEVELOP, job)
+    drafts.lock_space(actor.space)
+    ids = {job.pk for job in jobs}
+    for job in sorted(jobs, key=lambda job: job.pk):
+        _delete(actor, job, ids)
+    signals.jobs_deleted.send(Job, actor=actor, ids=ids)
+
+
+def _delete(actor: Actor, job: Job, together: set[int]) -> None:
     with drafts.locked(job) as current:
         if current.status == Status.ONLINE:
             raise Conflict(Message("%(job)s is online. Take it offline first.", job=job))
         if job.runs.filter(state__in=UNFINISHED).exists():
             raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
-        signals.job_deleting.send(Job, job=current)
+        signals.job_deleting.send(Job, job=current, together=together)
         digests = list(job.revisions.values_list("snapshot_id", flat=True))
         retention.forget_runs(job.runs.all())
         permissions.forget(actor.space, rights.JOB.key, current.name)

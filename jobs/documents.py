@@ -23,12 +23,14 @@ from jobs.parameters import Parameters
 class Part:
     """A key that a higher app adds to a job's entry. Left out of an entry, its value stays.
 
-    `export` gives the values of the jobs that have one, by job id.
+    `export` gives the values of the jobs that have one, by job id. `prepare` is called before the
+    entry's nodes are checked, and `apply` after they are saved.
     """
 
     key: str
     apply: Callable[[Actor, Job, Any], None]
     export: Callable[[Actor], Mapping[int, Any]]
+    prepare: Callable[[Actor, Job, Any], None] = lambda actor, job, data: None
 
 
 parts: list[Part] = []
@@ -71,7 +73,7 @@ class GroupEntry(Spec):
 
 
 def graph_entry(graph: Graph) -> dict[str, Any]:
-    entry = _without_empty({"params": dict(graph.params), "retries": graph.retries})
+    entry = _without_empty({"params": graph.own_params, "retries": graph.retries})
     if graph.merge != "any":
         entry["merge"] = graph.merge
     return entry | {"nodes": [_node_entry(graph, node) for node in graph.nodes]}
@@ -127,6 +129,10 @@ def _apply_job(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
     entry = parse(JobEntry, _without_parts(data))
     job = catalogue.jobs_of(actor).filter(name=entry.name).first()
     job = job or drafts.create_job(actor, drafts.NewJob(name=entry.name))
+    for part in parts:
+        if part.key in data:
+            with inside(part.key):
+                part.prepare(actor, job, data[part.key])
     # An entry with nodes describes the job whole; one without changes only the keys it has.
     given = entry.model_dump(exclude={"group", "nodes"}, exclude_unset=entry.nodes is None)
     if entry.nodes is not None:

@@ -17,6 +17,7 @@ from headrace.core.specs import Description, Name, Spec, parse
 from headrace.spaces import permissions
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.members import developer_named
+from headrace.spaces.models import Space
 from headrace.spaces.uniqueness import unique
 from jobs import configs, graphs, groups, references, rights, signals, wiring
 from jobs.graphs import Graph, Merge, Node
@@ -109,9 +110,8 @@ def create_job(actor: Actor, new: NewJob) -> Job:
 def change_job(actor: Actor, job: Job, change: Properties, version: int) -> Job:
     require_current(actor, job, version)
     old = job.graph
-    graph = replace(
-        old, **change.model_dump(include={"params", "retries", "merge"}, exclude_none=True)
-    )
+    graph = replace(old, **change.model_dump(include={"retries", "merge"}, exclude_none=True))
+    graph = graph.with_params(own=change.params)
     if change.nodes is not None:
         graph = _with_nodes(actor, graph, change.nodes)
     if graph.params != old.params:
@@ -181,6 +181,11 @@ def save(actor: Actor, job: Job, graph: Graph, *, copying: bool = False, **field
         references.record(job, uses)
     job.refresh_from_db()
     return job
+
+
+def lock_space(space: Space) -> None:
+    """Orders changes that span jobs, until the transaction ends. Take it before any job's lock."""
+    Space.objects.select_for_update(no_key=True).get(pk=space.pk)
 
 
 @contextmanager

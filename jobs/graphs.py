@@ -44,6 +44,26 @@ class Graph:
     params: Mapping[str, str] = field(default_factory=dict)
     retries: int = 0
     merge: Merge = "any"
+    # Those of `params` that come from the job's flow, each with the job's own value if it has one.
+    hidden: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def own_params(self) -> dict[str, str]:
+        own = {name: self.hidden.get(name, text) for name, text in self.params.items()}
+        return {name: text for name, text in own.items() if text is not None}
+
+    @property
+    def flow_params(self) -> dict[str, str]:
+        return {name: self.params[name] for name in self.hidden}
+
+    def with_params(
+        self, own: Mapping[str, str] | None = None, of_flow: Mapping[str, str] | None = None
+    ) -> "Graph":
+        """The flow's values win. What is left out stays."""
+        own = self.own_params if own is None else own
+        of_flow = self.flow_params if of_flow is None else of_flow
+        hidden = {name: own.get(name) for name in of_flow}
+        return replace(self, params={**own, **of_flow}, hidden=hidden)
 
     @cached_property
     def by_key(self) -> dict[str, Node]:
@@ -80,14 +100,16 @@ class Graph:
             ) from None
 
     def to_json(self) -> dict[str, Any]:
-        """`passes` and `merge` are left out at their defaults, so that stored digests hold."""
+        """Later additions are left out at their defaults, so that stored digests hold."""
         nodes = [asdict(node) for node in self.nodes]
         return {
             "format": FORMAT,
             "nodes": [{k: v for k, v in one.items() if v or k != "passes"} for one in nodes],
             "params": list(self.params.items()),  # jsonb would not keep the order of keys
             "retries": self.retries,
-        } | ({} if self.merge == "any" else {"merge": self.merge})
+            **({} if self.merge == "any" else {"merge": self.merge}),
+            **({"hidden": list(self.hidden.items())} if self.hidden else {}),
+        }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Graph":
@@ -95,7 +117,8 @@ class Graph:
             Node(**node | {key: tuple(node.get(key, ())) for key in ("after", "passes")})
             for node in stored["nodes"]
         )
-        return cls(nodes, dict(stored["params"]), stored["retries"], stored.get("merge", "any"))
+        merge, hidden = stored.get("merge", "any"), dict(stored.get("hidden", ()))
+        return cls(nodes, dict(stored["params"]), stored["retries"], merge, hidden)
 
     @cached_property
     def digest(self) -> str:

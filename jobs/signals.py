@@ -16,5 +16,13 @@ run_taken_up = Signal()
 # saved. A receiver may object by raising Refused.
 job_changing = Signal()
 
-# job: Job, locked. A receiver may object by raising Conflict.
+# actor: Actor, jobs: Sequence[Job], whose latest revisions now equal their drafts. The space and
+# the jobs are locked. Sent also if nothing was new. A receiver may object by raising an error.
+jobs_submitted = Signal()
+
+# job: Job, locked, as is its space; together: Set[int], the ids of all that are being deleted.
+# A receiver may object by raising Conflict.
 job_deleting = Signal()
+
+# actor: Actor, ids: Set[int]. The jobs are gone, and their space is still locked.
+jobs_deleted = Signal()

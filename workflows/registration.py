@@ -1,1 +1,11 @@
-"""Attaches flows to the apps below."""
+"""How flows plug into the apps below them."""
+
+from headrace.spaces import registry
+from jobs import documents as job_documents
+from workflows import documents, flows
+
+# Before the jobs, which name their flows and use their parameters.
+_before = registry.sections.index(job_documents.SECTIONS[0])
+registry.sections[_before:_before] = documents.SECTIONS
+job_documents.parts.insert(0, documents.JOB_PART)
+registry.searchers.insert(1, flows.search)

@@ -12,7 +12,6 @@ from rest_framework import serializers
 from headrace.core import yaml_text
 from headrace.spaces.language import say
 from jobs import configs, revisions, rights, wiring
-from jobs.documents import graph_entry
 from jobs.graphs import Node
 from jobs.models import Group, Job, Queue, Revision
 from jobs.node_types import NodeType
@@ -125,7 +124,12 @@ class JobSerializer(JobSummarySerializer):
     inputs = serializers.SerializerMethodField(help_text="The upstream parameters, by node key.")
     outputs = serializers.SerializerMethodField(help_text="The output parameters, by node key.")
     retries = serializers.IntegerField(source="graph.retries")
-    params = serializers.DictField(source="graph.params", child=serializers.CharField())
+    params = serializers.DictField(source="graph.own_params", child=serializers.CharField())
+    flow_params = serializers.DictField(
+        source="graph.flow_params",
+        child=serializers.CharField(),
+        help_text="Those of its flow. They win over its own.",
+    )
     nodes = DraftNodeSerializer(source="graph.nodes", many=True)
     revision = serializers.SerializerMethodField(help_text="The latest revision's number.")
     submitted = serializers.SerializerMethodField(help_text="The draft equals that revision.")
@@ -134,6 +138,7 @@ class JobSerializer(JobSummarySerializer):
         fields = [
             *JobSummarySerializer.Meta.fields,
             *("merge", "inputs", "outputs", "retries", "params", "nodes", "revision", "submitted"),
+            "flow_params",
         ]
 
     @extend_schema_field(serializers.DictField(child=InputSerializer(many=True)))
@@ -174,7 +179,7 @@ class RevisionSerializer(RevisionSummarySerializer):
         fields = [*RevisionSummarySerializer.Meta.fields, "document", "diff", "diff_to_draft"]
 
     def get_document(self, revision: Revision) -> str:
-        return yaml_text.write(graph_entry(revision.graph))
+        return yaml_text.write(revisions.shown(revision.graph))
 
     def get_diff(self, revision: Revision) -> str:
         return revisions.difference(revisions.previous_graph(revision), revision.graph)

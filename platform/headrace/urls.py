@@ -27,6 +27,7 @@ space_api = [
     path("", include("alerts.api.urls")),
     path("", include("monitoring.api")),
     path("", include("filesync.api")),
+    path("", include("workflows.api")),
     path("", include("audit.api")),
 ]
 api: list[URLPattern | URLResolver] = [

@@ -1,7 +1,8 @@
 """A space as one YAML document. Each app registers its section."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from django.db import connections, transaction
@@ -18,6 +19,8 @@ from headrace.spaces.services import Settings, SpaceChange, change_space
 FORMAT_KEY = "headrace"
 FORMAT = 1
 SETTINGS = "settings"
+
+_put_off: ContextVar[list[Callable[[], None]]] = ContextVar("put_off")
 
 
 def export(actor: Actor) -> str:
@@ -40,12 +43,12 @@ def apply(actor: Actor, text: str, environment: Mapping[str, str], dry_run: bool
             # Two documents that name the same objects in another order would deadlock.
             Space.objects.select_for_update(no_key=True).get(pk=actor.space.pk)
             changes = _apply_settings(actor, entries[SETTINGS]) if entries.get(SETTINGS) else []
-            changes += [
-                change
+            applied = [
+                _apply_section(actor, section, entries[section.key], environment)
                 for section in ordered_sections()
                 if entries.get(section.key)
-                for change in _apply_section(actor, section, entries[section.key], environment)
             ]
+            changes += _finish(actor, applied)
             for alias in connections:
                 transaction.set_rollback(dry_run, alias)
     except HeadraceError as error:
@@ -85,19 +88,50 @@ def _apply_settings(actor: Actor, data: object) -> list[Change]:
     return [Change(SETTINGS, actor.space.key, "updated", yaml_text.diff(before, before | given))]
 
 
+def later(work: Callable[[], None]) -> None:
+    """While an entry is applied: do this after all entries, as it may need those that follow."""
+    _put_off.get().append(work)
+
+
+class _Applied(NamedTuple):
+    section: Section
+    # By name, what each entry has put off.
+    entries: dict[str, list[Callable[[], None]]]
+    before: dict[str, "_Content"]
+    after: dict[str, "_Content"] | None
+
+
 def _apply_section(
     actor: Actor, section: Section, entries: list[Any], environment: Mapping[str, str]
-) -> list[Change]:
+) -> _Applied:
     before = _contents(actor, section)
-    names: dict[str, None] = {}
+    names: dict[str, list[Callable[[], None]]] = {}
     for index, entry in enumerate(entries):
         with inside(section.key, index):
-            name = section.apply(actor, entry, environment)
+            work: list[Callable[[], None]] = []
+            token = _put_off.set(work)
+            try:
+                name = section.apply(actor, entry, environment)
+            finally:
+                _put_off.reset(token)
             if name in names:
                 raise Refused(Message("%(name)s is listed twice.", name=name), at="name")
-            names[name] = None
-    after = _contents(actor, section)
-    return [_change(section, name, before.get(name), after.get(name)) for name in names]
+            names[name] = work
+    after = None if any(names.values()) else _contents(actor, section)
+    return _Applied(section, names, before, after)
+
+
+def _finish(actor: Actor, applied: list[_Applied]) -> list[Change]:
+    for one in applied:
+        for index, put_off in enumerate(one.entries.values()):
+            with inside(one.section.key, index):
+                for work in put_off:
+                    work()
+    changes = []
+    for section, names, before, after in applied:
+        now = _contents(actor, section) if after is None else after
+        changes += [_change(section, name, before.get(name), now.get(name)) for name in names]
+    return changes
 
 
 class _Content(NamedTuple):
