@@ -8,7 +8,7 @@ from functools import partial
 
 from django.utils.translation import gettext_noop
 
-from audit import objects
+from audit import flows, objects
 from audit.models import Category
 from audit.recording import Deed
 from audit.sentences import SENTENCES, sentence
@@ -32,6 +32,8 @@ _SECTIONS = {
     "folders": Message("folder"),
     "tables": Message("table"),
     "groups": Message("job group"),
+    "flow_folders": Message("flow folder"),
+    "flows": Message("business flow"),
     "jobs": Message("job"),
     "channels": Message("channel"),
     "sql_rules": Message("SQL rule"),
@@ -264,6 +266,7 @@ def _nothing(call: Call) -> Iterable[Deed]:
 # By the method and the route's name.
 DESCRIBED: dict[str, Describer] = {
     **{route: _by_name(kind, route) for kind, routes in SENTENCES.items() for route in routes},
+    **flows.DESCRIBED,
     "PATCH job-detail": _edited_job,
     "POST job-submit": _submitted,
     "POST revision-restore": _restored,

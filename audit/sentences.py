@@ -9,6 +9,8 @@ from headrace.core.messages import Message
 SENTENCES = {
     Category.CHANGE: {
         "POST group-move": gettext_noop("Moved job group %(name)s"),
+        "POST flow-move": gettext_noop("Moved business flow %(name)s"),
+        "POST flow-folder-move": gettext_noop("Moved flow folder %(name)s"),
         "POST job-move": gettext_noop("Moved job %(name)s"),
         "PUT resource-file-content": gettext_noop("Replaced resource file %(name)s"),
         "POST job-copy-nodes": gettext_noop("Copied nodes in job %(name)s"),

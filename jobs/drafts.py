@@ -23,7 +23,7 @@ from jobs import configs, graphs, groups, references, rights, signals, wiring
 from jobs.graphs import Graph, Merge, Node
 from jobs.models import Job, Priority, Queue
 from jobs.node_types import node_type_named
-from jobs.parameters import ParameterName, Parameters
+from jobs.parameters import MAX_PARAMETERS, ParameterName, Parameters, evaluate_all
 
 MAX_NODES = 500
 
@@ -112,6 +112,8 @@ def change_job(actor: Actor, job: Job, change: Properties, version: int) -> Job:
     old = job.graph
     graph = replace(old, **change.model_dump(include={"retries", "merge"}, exclude_none=True))
     graph = graph.with_params(own=change.params)
+    # Also those that the flow's hide, since they count again when the job leaves it.
+    evaluate_all(change.params or {}, timezone.localtime(timezone=actor.space.zone))
     if change.nodes is not None:
         graph = _with_nodes(actor, graph, change.nodes)
     if graph.params != old.params:
@@ -157,6 +159,11 @@ def save(actor: Actor, job: Job, graph: Graph, *, copying: bool = False, **field
     if job.version and not fields and graph.digest == old.digest:
         return job
     rights.require(actor, Action.DEVELOP, job)
+    if len(graph.params) > MAX_PARAMETERS:
+        message = Message(
+            "A job has at most %(limit)s parameters, with those of its flow.", limit=MAX_PARAMETERS
+        )
+        raise Refused(message, at="params")
     uses = references.changed_uses(old, graph, configs.scopes_of(actor, graph))
     if not copying:
         skipped = {node.key for node in old.nodes if node.skip}

@@ -49,6 +49,7 @@ def _identifier(name: str) -> str:
     return name
 
 
+MAX_PARAMETERS = 200
 MAX_VALUE_LENGTH = 10_000
 
 ParameterName = Annotated[str, AfterValidator(_identifier)]
@@ -61,7 +62,7 @@ Parameters = Annotated[
             BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value),
         ],
     ],
-    Field(max_length=200),
+    Field(max_length=MAX_PARAMETERS),
 ]
 
 

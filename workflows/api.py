@@ -120,7 +120,8 @@ class FlowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet
         """Submit all its jobs, or none."""
         flow = self.get_object()
         done = flows.submit_flow(self.actor, flow, self.body(revisions.Submission))
-        new = [revision.job_id for revision, is_new in done if is_new]
+        self.concerned = [revision for revision, is_new in done if is_new]
+        new = [revision.job_id for revision in self.concerned]
         return Response(FlowSubmissionSerializer({"flow": flow, "submitted": new}).data)
 
     def _canvas(self, flow: Flow) -> Response:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from django.http import Http404
 from pydantic import Field
 
-from headrace.core.errors import Conflict, Refused, inside
+from headrace.core.errors import Conflict, HeadraceError, Refused, inside
 from headrace.core.messages import Message
 from headrace.core.specs import Description, Name, Spec
 from headrace.spaces.access import Action, Actor
@@ -16,7 +17,6 @@ from jobs import catalogue, drafts, revisions, rights
 from jobs.drafts import Coordinate, Tags
 from jobs.groups import Id
 from jobs.models import Job, Priority
-from jobs.node_types import node_type_named
 from workflows import parameters, signals
 from workflows.locking import locked
 from workflows.models import Flow, Member
@@ -78,13 +78,20 @@ def flow_of(job: Job) -> Flow | None:
 def create_job(actor: Actor, flow: Flow, new: NewFlowJob) -> Job:
     """A job of one node, which has the job's name."""
     actor.require(Action.DEVELOP)
-    node_type_named(new.type)
     given = new.model_dump(exclude={"x", "y", "type", "config"}, exclude_none=True)
     node = drafts.NodeSpec(name=new.name, type=new.type, config=new.config)
     with locked(actor.space, flow):
         job = drafts.create_job(actor, drafts.NewJob(name=new.name))
         [job] = move(actor, [job], flow, new.point)
-        return drafts.change_job(actor, job, drafts.Properties(**given, nodes=[node]), job.version)
+        try:
+            whole = drafts.Properties(**given, nodes=[node])
+            return drafts.change_job(actor, job, whole, job.version)
+        except HeadraceError as error:
+            error.problems = [
+                replace(one, place=one.place[2:]) if one.place[:1] == ("nodes",) else one
+                for one in error.problems
+            ]
+            raise
 
 
 def add_jobs(actor: Actor, flow: Flow, joining: Joining) -> list[Job]:

@@ -15,6 +15,9 @@ from jobs import drafts, revisions, wiring
 from jobs.graphs import Graph
 from jobs.models import Job
 
+# As #{name}, or as a script reads a variable: $name, ${name}, environ["name"], getenv("name").
+_USE = r"""#\{%(name)s\}|(\$\{?|(environ(\[|\.get\()|getenv\()\\?["'])%(name)s\b"""
+
 
 def hand_down(actor: Actor, job: Job, params: Mapping[str, str]) -> None:
     """Make these the flow parameters of the job, which is locked and freshly read."""
@@ -32,7 +35,7 @@ def _require_unused(graph: Graph, names: list[str]) -> None:
     for node in graph.nodes if names else ():
         config = json.dumps(node.config, ensure_ascii=False)
         for name in names:
-            if re.search(rf"#\{{\s*{name}\s*\}}", config):
+            if re.search(_USE % {"name": name}, config):
                 message = Message(
                     "Node %(node)s uses the flow's parameter %(name)s. Change the node, or give "
                     "the job a parameter of that name.",

@@ -72,7 +72,13 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     arrived = put_file(actor, "arrivals/a.csv", "id\n1\n")
     apply_yaml(FILE_IMPORT)
     node = space.jobs.get(name="sales").graph.nodes[0].key
+    flow = done(api.post("flows/", {"name": "chain"})).json()["id"]
+    step = {"name": "step", "type": "sql", "config": {"script": "select 1"}}
+    flow_job = done(api.post(f"flows/{flow}/jobs/", step)).json()["id"]
     return {
+        "flow": flow,
+        "flow_folder": done(api.post("flow-folders/", {"name": "trade"})).json()["id"],
+        "flow_job": flow_job,
         "space": space.key,
         "file_server": done(api.post("sources/", {"name": "drop", "url": ftp.url})).json()["id"],
         "host": done(api.post("hosts/", {"name": "etl", **unreachable_login()})).json()["id"],

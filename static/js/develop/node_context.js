@@ -3,6 +3,7 @@
 import { redraw } from "../runs/panel.js";
 import { button, element } from "../ui/dom.js";
 import { renderTable } from "../ui/grid.js";
+import { parametersOf } from "./parameters.js";
 
 /** Stands for an upstream value until the job runs, as it does on the server. */
 const PLACEHOLDER = "0";
@@ -16,7 +17,7 @@ function upstreamInputs(job, key) {
 /** All that an editor is told about its node's place in the job. When it changes, the editor is mounted anew. */
 export function surroundings(job, key) {
   return {
-    expressions: job.params,
+    expressions: parametersOf(job),
     upstream: upstreamInputs(job, key),
     downstream: job.nodes.filter((node) => node.after.includes(key)).map((node) => node.name),
   };

@@ -24,10 +24,19 @@ export function previewParameters(params, business_date) {
   return api.post("parameters/preview/", { params, business_date });
 }
 
-/** Lines of name, expression and value. With `fixedNames`, only the expressions can be changed. `previewed(values)` gets each preview. */
+/** All that a job's nodes can refer to. */
+export function parametersOf(job) {
+  return { ...job.params, ...job.flow_params };
+}
+
+/**
+ * Lines of name, expression and value. With `fixedNames`, only the expressions can be changed.
+ * `ofFlow` are the parameters of the job's flow, which win. `previewed(values)` gets each preview.
+ */
 class ParameterTable {
   #rows = [];
   #options;
+  #flowValues = new Map();
   #round = 0;
   #list = element("div");
   #previewSoon = debounce(() => this.preview(), PREVIEW_DELAY_MS);
@@ -73,6 +82,22 @@ class ParameterTable {
     return row.name;
   }
 
+  /** The flow's parameters, to be read only. */
+  flowPart() {
+    const lines = Object.entries(this.#options.ofFlow ?? {}).map(([name, text]) => {
+      const value = element("output", { class: "parameter-value" });
+      this.#flowValues.set(name, value);
+      const cells = [name, text].map((shown) => element("span", { class: "parameter-value" }, shown));
+      return element("div", { class: "parameter-row" }, cells, value);
+    });
+    const label = gettext("From its flow");
+    const hint = gettext("These are changed on the flow's canvas. They win over the job's own of the same name.");
+    return (
+      lines.length > 0 &&
+      element("section", { class: "mb-3", "aria-label": label }, element("div", { class: "form-label mb-0" }, label), lines, element("p", { class: "form-hint" }, hint))
+    );
+  }
+
   /** The parameters, by name. A name used twice is refused here, since the request could not show it. */
   read() {
     const { names } = this;
@@ -83,7 +108,7 @@ class ParameterTable {
 
   async preview() {
     const round = (this.#round += 1);
-    const params = this.#params;
+    const params = { ...this.#params, ...this.#options.ofFlow };
     const mistakes = new Map();
     let reply = null;
     // One mistake must not blank the other lines, so those refused are left out of the next try.
@@ -119,9 +144,14 @@ class ParameterTable {
     for (const row of this.#rows) {
       const name = row.name.value.trim();
       row.value.textContent = mistakes.get(name) ?? values[name]?.text ?? "";
+      row.value.classList.toggle("is-overruled", this.#flowValues.has(name));
+      if (this.#flowValues.has(name)) {
+        row.value.textContent = interpolate(gettext("The flow's value applies: %(value)s"), { value: row.value.textContent }, true);
+      }
       row.value.title = values[name]?.time ?? "";
       row.value.classList.toggle("is-mistake", mistakes.has(name));
     }
+    for (const [name, output] of this.#flowValues) output.textContent = values[name]?.text ?? "";
   }
 }
 
@@ -138,8 +168,9 @@ function syntaxHelp() {
 }
 
 /** Resolves to {parts, read()}, for a dialog or a form. */
-export async function parameterFields(params, { editable, previewed }) {
-  const table = new ParameterTable(params, { disabled: !editable, previewed });
+export async function parameterFields(params, { editable, previewed, ofFlow }) {
+  const table = new ParameterTable(params, { disabled: !editable, previewed, ofFlow });
+  const flowPart = table.flowPart();
   const addReadyMade = ({ name, text }) => {
     table.add(table.names.includes(name) ? "" : name, text).select();
     table.preview();
@@ -152,12 +183,12 @@ export async function parameterFields(params, { editable, previewed }) {
     button(gettext("Add a ready-made time"), { icon: "calendar-time", onclick: (event) => openMenu(event.currentTarget, choices) }),
   );
   await table.preview();
-  return { parts: [table.root, editable && adders, syntaxHelp(), table.date], read: () => table.read() };
+  return { parts: [table.root, editable && adders, flowPart, syntaxHelp(), table.date], read: () => table.read() };
 }
 
 export async function parametersDialog(draft) {
   const editable = mayOn(draft.job, "develop");
-  const fields = await parameterFields(draft.job.params, { editable });
+  const fields = await parameterFields(draft.job.params, { editable, ofFlow: draft.job.flow_params });
   return openDialog({
     title: gettext("Parameters"),
     size: "lg",
@@ -168,7 +199,8 @@ export async function parametersDialog(draft) {
 
 /** Asks for the business date, and resolves to the run that was started, or to null. */
 export async function runDialog(draft) {
-  const { id, name, params } = draft.job;
+  const { id, name } = draft.job;
+  const params = parametersOf(draft.job);
   const table = new ParameterTable(params, { fixedNames: true });
   table.date.control.required = true;
   await table.preview();

@@ -1,7 +1,7 @@
 // What the list, the form and a job's own page can do with a file-sync job.
 
 import { Draft } from "../develop/draft.js";
-import { runDialog } from "../develop/parameters.js";
+import { parametersOf, runDialog } from "../develop/parameters.js";
 import { revisionsDialog } from "../develop/revisions.js";
 import { Scheduling } from "../develop/scheduling.js";
 import { SWITCHES } from "../scheduling/switches.js";
@@ -16,7 +16,7 @@ export const jobUrl = (id, run) => pageUrl(`file-sync/${id}/${run ? `?run=${run.
 
 /** Resolves to the run, or to null. The business date matters only to parameters, so without any nothing is asked. */
 export function runNow(job) {
-  return Object.keys(job.params).length ? runDialog({ job }) : api.post(`jobs/${job.id}/runs/`);
+  return Object.keys(parametersOf(job)).length ? runDialog({ job }) : api.post(`jobs/${job.id}/runs/`);
 }
 
 function editSchedule(job, options) {

@@ -37,7 +37,7 @@ const description = field({ label: gettext("Description"), name: "description", 
 const inputs = [];
 const previewed = (values) => inputs.splice(0, inputs.length, ...Object.entries(values).map(([key, { text }]) => ({ name: key, detail: text })));
 const [parameters, editor] = await Promise.all([
-  parameterFields(job?.params ?? {}, { editable, previewed }),
+  parameterFields(job?.params ?? {}, { editable, previewed, ofFlow: job?.flow_params }),
   mount(part("sync"), { config: job?.nodes[0].config, inputs, readOnly: disabled, changed() {} }),
 ]);
 part("basics").append(element("div", { class: "sync-pair" }, name, group), description);

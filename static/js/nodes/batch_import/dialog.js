@@ -3,7 +3,7 @@
 import * as edits from "../../develop/edits.js";
 import { retriesField } from "../../develop/fields.js";
 import { editorContext } from "../../develop/node_context.js";
-import { previewParameters } from "../../develop/parameters.js";
+import { parametersOf, previewParameters } from "../../develop/parameters.js";
 import { freePlaces } from "../../graph/layout.js";
 import { createSource } from "../../sources/source_dialog.js";
 import { ApiError, api } from "../../ui/api.js";
@@ -92,7 +92,7 @@ export async function batchImportDialog(draft, place) {
   const [sources, targets, { values }] = await Promise.all([
     api.all("sources/").then((all) => all.filter((source) => source.importable)),
     Targets.load(),
-    previewParameters(draft.job.params),
+    previewParameters(parametersOf(draft.job)),
     ...STYLESHEETS.map(useStylesheet),
   ]);
   // Two quick clicks on the palette arrive before the dialog covers it.
