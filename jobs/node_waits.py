@@ -43,6 +43,6 @@ def _reason(run: Run, node: NodeRun, nodes: Mapping[str, NodeRun]) -> Message | 
         )
     if names:
         return Message("It waits for %(nodes)s.", nodes=", ".join(names))
-    if run.state == State.QUEUED:
+    if run.state in (State.WAITING, State.QUEUED):
         return Message("It waits for the run to start.")
     return Message("At most %(limit)s nodes of a run go at once.", limit=MAX_PARALLEL_NODES)

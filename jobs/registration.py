@@ -5,8 +5,9 @@ from django.db.models.signals import post_delete
 from headrace.spaces import permissions, registry, secrets, signals
 from headrace.warehouse.sweep import start_sweep
 from jobs import catalogue, documents, references, rights
-from jobs.engine import blob_sweep, tick
+from jobs.engine import blob_sweep, holding, tick
 from jobs.models import NodeRun, Queue
+from jobs.signals import run_taken_up, runs_ended, runs_held
 
 registry.sections.extend(documents.SECTIONS)
 registry.searchers.insert(0, catalogue.search)
@@ -22,3 +23,6 @@ tick.duties.append(start_sweep)
 tick.duties.append(blob_sweep.sweep_file_store)
 signals.code_replacing.connect(rights.require_to_replace)
 signals.duties_ending.connect(catalogue.hand_over)
+runs_held.connect(holding.notice_held)
+runs_ended.connect(holding.notice_changed)
+run_taken_up.connect(holding.notice_taken_up)

@@ -134,7 +134,7 @@ def follow_policy(run: Run, job: Job) -> None:
     """The run keeps these, so a change to the job affects only later runs."""
     run.run_as_id, run.queue, run.pool = job.run_as_id, job.queue, job.queue.pool
     run.priority, run.timeout_minutes = job.priority, job.timeout_minutes
-    by_default = MANUAL_WAIT_MINUTES if run.kind == Kind.MANUAL else None
+    by_default = MANUAL_WAIT_MINUTES if run.kind in (Kind.MANUAL, Kind.DEBUG) else None
     run.max_wait_minutes = job.max_wait_minutes or by_default
 
 

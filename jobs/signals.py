@@ -5,6 +5,12 @@ from django.dispatch import Signal
 # runs: Sequence[Run]. Sent again for a run that ends again, or is marked as succeeded.
 runs_ended = Signal()
 
+# runs: Sequence[Run], which have just been made or resumed as waiting.
+runs_held = Signal()
+
+# runs: QuerySet[Run], which are about to be deleted for their age.
+runs_forgetting = Signal()
+
 # run: Run, key: str, rows: int | None
 node_succeeded = Signal()
 

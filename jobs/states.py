@@ -13,7 +13,7 @@ class Status(models.TextChoices):
 
 
 class State(models.TextChoices):
-    WAITING = "waiting", _("Waiting")  # for upstream nodes
+    WAITING = "waiting", _("Waiting")  # a node for upstream nodes, a run for its `Wait`s
     QUEUED = "queued", _("Queued")  # for a slot, a free process or the pause before a retry
     RUNNING = "running", _("Running")
     SUCCEEDED = "succeeded", _("Succeeded")
@@ -34,4 +34,4 @@ PASSED = (State.SUCCEEDED, State.SKIPPED, State.BRANCH_SKIPPED)
 FAILURES = (State.FAILED, State.TIMED_OUT)
 UNSUCCESSFUL = (*FAILURES, State.CANCELLED, State.IGNORED, State.FROZEN)
 FINISHED = (State.SUCCEEDED, *UNSUCCESSFUL)
-RUN_STATES = (*ACTIVE, *FINISHED)
+RUN_STATES = (*UNFINISHED, *FINISHED)

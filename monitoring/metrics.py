@@ -21,7 +21,7 @@ from headrace.spaces.api.me import CallerViewSet
 from headrace.spaces.models import Space
 from jobs.history import ended
 from jobs.models import Job, Kind, Queue, Run, Status
-from jobs.states import ACTIVE, FINISHED
+from jobs.states import FINISHED, UNFINISHED
 from monitoring import machinery
 
 Sample = tuple[Sequence[str], float]
@@ -76,9 +76,12 @@ def _of_spaces(now: datetime) -> Iterator[GaugeMetricFamily]:
         samples = (([keys[pk], one], counts.get((pk, one), 0)) for pk, one in product(keys, values))
         return _gauge(name, text, ["space", field], samples)
 
-    unfinished, lately = runs.filter(state__in=ACTIVE), ended(runs, gte=now - timedelta(hours=1))
+    unfinished, lately = (
+        runs.filter(state__in=UNFINISHED),
+        ended(runs, gte=now - timedelta(hours=1)),
+    )
     yield counted("jobs", "Jobs.", Job.objects.all(), "status", Status.values)
-    yield counted("runs", "Runs that are queued or running.", unfinished, "state", ACTIVE)
+    yield counted("runs", "Runs that have not finished.", unfinished, "state", UNFINISHED)
     yield counted("runs_last_hour", "Runs that ended in the last hour.", lately, "state", FINISHED)
 
 

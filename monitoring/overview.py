@@ -14,7 +14,7 @@ from headrace.spaces.access import Actor
 from jobs.history import Period
 from jobs.models import Run
 from jobs.runs import visible_runs
-from jobs.states import ACTIVE, FAILURES, FINISHED, RUN_STATES
+from jobs.states import FAILURES, FINISHED, RUN_STATES, UNFINISHED
 from monitoring import machinery
 
 TOP = 8
@@ -95,9 +95,9 @@ def overview(actor: Actor, period: Period) -> dict[str, Any]:
 
 
 def unfinished_by_state(actor: Actor) -> dict[str, int]:
-    unfinished = visible_runs(actor).filter(state__in=ACTIVE).order_by()
+    unfinished = visible_runs(actor).filter(state__in=UNFINISHED).order_by()
     counts = dict(unfinished.values_list("state").annotate(count=Count("*")))
-    return {state.value: counts.get(state, 0) for state in ACTIVE}
+    return {state.value: counts.get(state, 0) for state in UNFINISHED}
 
 
 def _trend(actor: Actor, edges: list[datetime]) -> list[Step]:
@@ -122,7 +122,7 @@ def _failing(actor: Actor, since: datetime) -> list[FailingJob]:
 
 
 def _waiting(actor: Actor) -> list[Run]:
-    held_up = visible_runs(actor).filter(state__in=ACTIVE, waiting_for__isnull=False)
+    held_up = visible_runs(actor).filter(state__in=UNFINISHED, waiting_for__isnull=False)
     return list(held_up.select_related("job").defer("job__draft").order_by("queued_at", "pk")[:TOP])
 
 

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from headrace.spaces.admin import ReadOnlyAdmin
-from scheduling.models import Schedule
+from scheduling.models import Dependency, Schedule
 
 
 @admin.register(Schedule)
@@ -11,3 +11,12 @@ class ScheduleAdmin(ReadOnlyAdmin):
     list_select_related = ["job__space"]
     ordering = ["job__name"]
     search_fields = ["job__name"]
+
+
+@admin.register(Dependency)
+class DependencyAdmin(ReadOnlyAdmin):
+    list_display = ["job", "upstream", "rule", "job__space"]
+    list_filter = ["rule", "job__space"]
+    list_select_related = ["job__space", "upstream"]
+    ordering = ["job__name"]
+    search_fields = ["job__name", "upstream__name"]

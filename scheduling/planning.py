@@ -5,7 +5,7 @@ lock. A scheduler that dies leaves the times due, and a second one skips what th
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, islice, pairwise
@@ -13,15 +13,17 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Min
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from headrace.core.errors import Conflict, HeadraceError
 from headrace.core.messages import Message
 from jobs import parameters, runs
-from jobs.engine import tick, transitions
+from jobs.engine import holding, tick, transitions
 from jobs.graphs import Graph
 from jobs.models import Job, Kind, Revision, Run, State, Status
-from jobs.states import ACTIVE
+from jobs.models.runs import PLANNED_KINDS
+from jobs.states import ACTIVE, UNFINISHED
 from scheduling.models import PlannedTime, Schedule
 from scheduling.specs import INSTANT
 
@@ -61,14 +63,25 @@ def plan_due_runs(now: datetime | None = None) -> None:
 
 def take_over(run: Run, **_: Any) -> None:
     """Let a run that a user has taken up stand for its planned time. The job is locked."""
-    if run.kind != Kind.SCHEDULED:
+    if run.kind not in PLANNED_KINDS:
         return
     key: dict[str, Any] = {"job_id": run.job_id, "plan_time": run.plan_time}
     others = PlannedTime.objects.filter(**key).exclude(run=run)
-    if busy := others.filter(run__state__in=ACTIVE).first():
+    if busy := others.filter(run__state__in=UNFINISHED).first():
         message = Message("Run %(run)s is already repeating this planned time.", run=busy.run_id)
         raise Conflict(message)
-    PlannedTime.objects.update_or_create(**key, defaults={"run": run})
+    stand_for_their_times([run])
+
+
+def stand_for_their_times(made: Sequence[Run]) -> None:
+    """Call in the transaction that makes the runs, with their jobs locked."""
+    PlannedTime.objects.bulk_create(
+        [PlannedTime(job_id=run.job_id, plan_time=run.plan_time, run=run) for run in made],
+        update_conflicts=True,
+        unique_fields=["job", "plan_time"],
+        update_fields=["run"],
+    )
+    holding.notice_changed(made)
 
 
 def _plan_sound_ones(ids: list[int], now: datetime) -> None:
@@ -98,6 +111,7 @@ def _plan(ids: list[int], now: datetime) -> None:
     PlannedTime.objects.bulk_create(
         PlannedTime(job_id=run.job_id, plan_time=run.plan_time, run=run) for run, _ in made
     )
+    holding.notice_changed([run for run, _ in made])
     for due_at in {turn.due_at for turn in turns}:
         moved = [turn.schedule.pk for turn in turns if turn.due_at == due_at]
         Schedule.objects.filter(pk__in=moved).update(due_at=due_at)
@@ -112,7 +126,8 @@ def _turns(schedules: list[Schedule], now: datetime) -> Iterator[_Turn]:
     latest = Revision.objects.filter(job__in=jobs).order_by("job_id", "-number").distinct("job_id")
     revisions = {revision.job_id: revision for revision in latest.select_related("snapshot")}
     unfinished = Run.objects.filter(job__in=jobs, state__in=ACTIVE, queue__isnull=False)
-    busy_since = dict(unfinished.order_by().values_list("job").annotate(Min("queued_at")))
+    since = Min(Coalesce("released_at", "queued_at"))
+    busy_since = dict(unfinished.order_by().values_list("job").annotate(since=since))
     # A time can come round again when the clock or the space's zone is changed.
     earliest = min(schedule.due_at or now for schedule in schedules)
     again = PlannedTime.objects.filter(job__in=jobs, plan_time__gte=earliest)

@@ -1,8 +1,10 @@
 """Setting a job's schedule, and switching it on and off."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 from pydantic import Field
 
@@ -12,11 +14,12 @@ from headrace.core.specs import Spec
 from headrace.spaces.access import Action, Actor
 from headrace.spaces.models import Space
 from jobs import drafts, revisions, rights, runs, script_versions
-from jobs.engine import transitions
-from jobs.models import Job, Kind, State, Status
+from jobs.engine import holding, transitions
+from jobs.models import Job, Kind, State, Status, Wait
 from scheduling.models import Schedule
 from scheduling.planning import FROZEN
 from scheduling.specs import INSTANT, ScheduleSpec
+from scheduling.upstream import graph
 
 
 class GoingOffline(Spec):
@@ -36,11 +39,14 @@ def set_schedule(actor: Actor, job: Job, spec: ScheduleSpec) -> None:
         if stored == schedule.spec:
             return
         rights.require(actor, Action.DEVELOP, current)
+        if schedule.pk and schedule.parsed.lines != spec.lines:
+            schedule.changed_at = _planned_until(schedule)
         schedule.spec = stored
         if current.status != Status.OFFLINE:
             _require_times_to_come(actor, spec)
             schedule.due_at = spec.due_after(_planned_until(schedule), actor.space.zone)
         schedule.save()
+        _match_again(job)
 
 
 def remove_schedule(actor: Actor, job: Job) -> None:
@@ -49,6 +55,7 @@ def remove_schedule(actor: Actor, job: Job) -> None:
         if current.status != Status.OFFLINE:
             raise Conflict(Message("Take %(job)s offline before removing its schedule.", job=job))
         Schedule.objects.filter(job=job).delete()
+        _match_again(job)
 
 
 def go_online(actor: Actor, job: Job, submission: revisions.Submission) -> None:
@@ -72,18 +79,32 @@ def go_online(actor: Actor, job: Job, submission: revisions.Submission) -> None:
 
 
 def go_offline(actor: Actor, job: Job, how: GoingOffline) -> None:
-    rights.require(actor, Action.OPERATE, job)
-    with drafts.locked(job):
-        Schedule.objects.filter(job=job).update(due_at=None)
-        _set_status(job, Status.OFFLINE)
+    go_offline_together(actor, [job], how)
+
+
+def go_offline_together(actor: Actor, jobs: Sequence[Job], how: GoingOffline) -> None:
+    """All or none. They may depend on each other, but no other online job on them."""
+    for job in jobs:
+        rights.require(actor, Action.OPERATE, job)
+    ids = [job.pk for job in jobs]
+    with transaction.atomic():
+        locked = Job.objects.select_for_update(no_key=True).filter(pk__in=ids).order_by("pk")
+        switched_on = [job for job in locked.defer("draft") if job.status != Status.OFFLINE]
+        if graph.online_dependants([job.pk for job in switched_on]):
+            for job in switched_on:
+                graph.require_unneeded(job, together=ids)
+        Schedule.objects.filter(job__in=ids).update(due_at=None)
+        for job in jobs:
+            _set_status(job, Status.OFFLINE)
     if how.stop_runs:
-        runs.stop_all(actor, job)
+        for job in jobs:
+            runs.stop_all(actor, job)
 
 
 def freeze(actor: Actor, job: Job) -> None:
-    """Scheduled runs that are still queued are frozen too. One that has started goes on."""
+    """Scheduled runs that are waiting or queued are frozen too. One that has started goes on."""
     _switch(actor, job, Status.FROZEN)
-    queued = job.runs.filter(kind=Kind.SCHEDULED, state=State.QUEUED)
+    queued = job.runs.filter(kind=Kind.SCHEDULED, state__in=(State.WAITING, State.QUEUED))
     for run_id in queued.values_list("id", flat=True):
         transitions.freeze(run_id, FROZEN)
 
@@ -97,8 +118,9 @@ def follow_zone(space: Space, **_: Any) -> None:
     switched_on = Schedule.objects.filter(job__space=space, due_at__isnull=False)
     schedules = list(switched_on.select_for_update(no_key=True, of=["self"]))
     for schedule in schedules:
+        schedule.changed_at = _planned_until(schedule)
         schedule.due_at = schedule.parsed.due_after(_planned_until(schedule), space.zone)
-    Schedule.objects.bulk_update(schedules, ["due_at"], batch_size=500)
+    Schedule.objects.bulk_update(schedules, ["due_at", "changed_at"], batch_size=500)
 
 
 def _planned_until(schedule: Schedule) -> datetime:
@@ -134,3 +156,9 @@ def _switch(actor: Actor, job: Job, status: Status) -> None:
 def _set_status(job: Job, status: Status) -> None:
     job.status = status
     job.save(update_fields=["status"])
+    holding.wake(Wait.objects.filter(on_job=job.pk))
+
+
+def _match_again(job: Job) -> None:
+    holding.wake(Wait.objects.filter(on_job=job.pk))
+    holding.wake(Wait.objects.filter(kind=Wait.PLANNED_TIME, run__job=job.pk))

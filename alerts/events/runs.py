@@ -25,7 +25,7 @@ from alerts.models import Event, Rule, Trigger
 from alerts.wording import sentences
 from jobs.engine.tick import alone
 from jobs.models import Attempt, Kind, Run
-from jobs.states import ACTIVE, State
+from jobs.states import UNFINISHED, State
 
 _TIMED = (Trigger.RUNNING_LONG, Trigger.NOT_STARTED)
 _COMPARISONS = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
@@ -57,7 +57,7 @@ def notice_row_count(run: Run, key: str, rows: int | None, **_: Any) -> None:
 
 
 def notice_late_and_long_runs() -> None:
-    _notice_overruns(_overruns(Run.objects.filter(state__in=ACTIVE))[:_BATCH])
+    _notice_overruns(_overruns(Run.objects.filter(state__in=UNFINISHED))[:_BATCH])
 
 
 def _has_failed(run: Run) -> bool:

@@ -34,7 +34,7 @@ from headrace.spaces.models import User
 from jobs import drafts, rights
 from jobs.graphs import no_such_node
 from jobs.models import Job
-from jobs.states import ACTIVE
+from jobs.states import UNFINISHED
 
 MAX_RULES = 20
 
@@ -95,7 +95,7 @@ def save(actor: Actor, old: Rule, spec: RuleSpec) -> Rule:
         rule.next_deadline = deadline_after(rule.armed_at, rule.by, zone) if timed else None
     if old.pk and (_watch(rule), rule.node_key) != (_watch(old), old.node_key):
         # What was told of a run under the old condition would pass for telling the new one.
-        rule.events.filter(tell_at=None, run__state__in=ACTIVE).delete()
+        rule.events.filter(tell_at=None, run__state__in=UNFINISHED).delete()
     rule.save()
     if members is not None:
         rule.members.set(members)

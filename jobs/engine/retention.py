@@ -12,6 +12,7 @@ from django.db.models.functions import Least, Now
 
 from headrace.spaces.models import Space
 from headrace.warehouse import gates
+from jobs import signals
 from jobs.models import Kind, LogLine, NodeRun, RejectedRow, Run, Snapshot
 
 TRIALS_KEPT = timedelta(hours=12)
@@ -48,6 +49,7 @@ def trim_history() -> None:
 
 @transaction.atomic
 def forget_runs(finished: QuerySet[Run]) -> None:
+    signals.runs_forgetting.send(Run, runs=finished)
     forget_gates_of(NodeRun.objects.filter(run__in=finished))
     digests = set(finished.values_list("snapshot_id", flat=True))
     finished.only("id").delete()

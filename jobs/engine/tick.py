@@ -11,7 +11,7 @@ from django.db.models import Case, Count, F, QuerySet, When
 from django.db.models.functions import Now
 
 from headrace.core.messages import Message
-from jobs.engine import admission, execution, retention, transitions, waits
+from jobs.engine import admission, execution, holding, retention, transitions, waits
 from jobs.engine.transitions import Ending
 from jobs.engine.wakeups import wake
 from jobs.models import Attempt, Heartbeat, Run, Worker
@@ -81,6 +81,7 @@ def wake_idle_processes() -> None:
 duties: list[Callable[[], None]] = [
     give_up_on_silent_workers,
     stop_overdue_runs,
+    holding.sweep_waiting_runs,
     admit_queued_runs,
     wake_idle_processes,
     waits.explain_standstills,

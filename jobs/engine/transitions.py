@@ -5,7 +5,8 @@ other is still running, and their join would never start. Locks are taken in the
 run, attempt, node.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -26,11 +27,24 @@ from jobs.context import Level
 from jobs.engine import retention, rules
 from jobs.engine.wakeups import wake
 from jobs.graphs import Graph
-from jobs.models import Attempt, LogLine, NodeRun, Priority, RejectedRow, Run, Snapshot, Worker
+from jobs.models import (
+    Attempt,
+    LogLine,
+    NodeRun,
+    Priority,
+    RejectedRow,
+    Run,
+    Snapshot,
+    Wait,
+    Worker,
+)
 from jobs.node_types import node_type_named
 from jobs.states import PASSED, UNSUCCESSFUL, State
 
 _AFRESH = {"state": State.WAITING, "retries_used": 0, "losses": 0}
+
+# Higher apps add their own. Each gives the waits of runs that are about to be made or resumed.
+holders: list[Callable[[Sequence[Run]], Iterable[Wait]]] = []
 
 
 @dataclass(frozen=True)
@@ -54,12 +68,21 @@ def is_running(attempt: Attempt) -> bool:
 
 
 @transaction.atomic
-def create(new: Sequence[tuple[Run, Graph]]) -> None:
-    """Store runs whose snapshots exist. One with a finished state is a record, and has no nodes."""
+def create(
+    new: Sequence[tuple[Run, Graph]], waits: Iterable[Wait] = (), *, ask_holders: bool = True
+) -> None:
+    """Store runs whose snapshots exist. One with a finished state is a record, and has no nodes.
+
+    One that is given a wait, here or by a holder, is `waiting` and not `queued`.
+    """
+    waits = [wait for wait in waits if not wait.run.finished]
+    if ask_holders:
+        waits += _waits_of([run for run, _ in new if not run.finished])
+    held = _hold(waits)
     for run, _ in new:
         if run.finished:
             run.finished_at = run.created_at
-        else:
+        elif run.state == State.QUEUED:
             run.deadline = _after(run.queued_at, run.max_wait_minutes)
     runs = Run.objects.bulk_create(run for run, _ in new)
     NodeRun.objects.bulk_create(
@@ -70,6 +93,27 @@ def create(new: Sequence[tuple[Run, Graph]]) -> None:
     )
     if records := [run for run in runs if run.finished]:
         signals.runs_ended.send(Run, runs=records)
+    _store(waits, held)
+
+
+def queue(runs: Sequence[Run]) -> None:
+    """Queue locked runs whose last wait has gone. Their longest wait counts from now."""
+    now = timezone.now()
+    for run in runs:
+        run.state = State.QUEUED
+    for minutes in {run.max_wait_minutes for run in runs}:
+        alike = [run.pk for run in runs if run.max_wait_minutes == minutes]
+        Run.objects.filter(pk__in=alike).update(
+            state=State.QUEUED, waiting_for=None, released_at=now, deadline=_after(now, minutes)
+        )
+
+
+def why_held(waits: Sequence[Wait]) -> dict[str, Any]:
+    """The reason that most needs attention, as it is stored."""
+    first = Message.from_json(max(waits, key=lambda wait: wait.stuck).reason)
+    if len(waits) > 1:
+        first = Message("%(reason)s Other waits: %(count)s.", reason=first, count=len(waits) - 1)
+    return first.to_json()
 
 
 def start(run_id: int) -> None:
@@ -171,9 +215,9 @@ def expire(run_id: int) -> None:
 
 
 def freeze(run_id: int, reason: Message) -> None:
-    """Take a run out of its queue, unless it has started."""
+    """Take a run out of its queue, or end its waits, unless it has started."""
     with locked(run_id) as run:
-        if run.state == State.QUEUED:
+        if run.state in (State.WAITING, State.QUEUED):
             run.error = reason.to_json()
             run.nodes.exclude(state__in=PASSED).update(state=State.CANCELLED)
             _end(run, State.FROZEN)
@@ -207,8 +251,11 @@ def resume(run: Run, graph: Graph, user: User) -> None:
     run.state, run.retries_used, run.out_of_time = State.QUEUED, 0, False
     run.queued_at, run.log_dropped = timezone.now(), False
     run.deadline = _after(run.queued_at, run.max_wait_minutes)
-    run.error = run.finished_at = run.stop_requested_at = None
+    run.error = run.finished_at = run.stop_requested_at = run.released_at = None
+    waits = _waits_of([run])
+    held = _hold(waits)
     run.save()
+    _store(waits, held)
     retention.forget_snapshots([replaced])
     log(run, Message("%(user)s resumed the run.", user=user))
 
@@ -216,6 +263,26 @@ def resume(run: Run, graph: Graph, user: User) -> None:
 def log(run: Run, message: Message, level: Level = "info", node: str = "") -> None:
     """Add a line to the locked run's log."""
     LogLine.objects.create(run=run, node=node, level=level, message=message.to_json())
+
+
+def _waits_of(runs: Sequence[Run]) -> list[Wait]:
+    return [wait for holder in holders for wait in holder(runs)]
+
+
+def _hold(waits: Sequence[Wait]) -> list[Run]:
+    by_run = defaultdict(list)
+    for wait in waits:
+        by_run[id(wait.run)].append(wait)  # an unsaved run cannot be hashed
+    for own in by_run.values():
+        run = own[0].run
+        run.state, run.deadline, run.waiting_for = State.WAITING, None, why_held(own)
+    return [own[0].run for own in by_run.values()]
+
+
+def _store(waits: Sequence[Wait], held: Sequence[Run]) -> None:
+    if held:
+        Wait.objects.bulk_create(waits)
+        signals.runs_held.send(Run, runs=held)
 
 
 def _after(moment: datetime, minutes: int | None) -> datetime | None:
@@ -304,6 +371,8 @@ def _retry_job(run: Run) -> None:
 
 
 def _end(run: Run, state: State) -> None:
+    if run.state == State.WAITING:
+        run.waits.all().delete()
     run.state, run.finished_at = state, timezone.now()
     run.waiting_for = run.deadline = None
     if state == State.SUCCEEDED:

@@ -74,6 +74,7 @@ class Heartbeat(models.Model):
 
     at = models.DateTimeField(db_default=Now())
     steady_since = models.DateTimeField(db_default=Now())
+    swept_to = models.BigIntegerField(default=0, db_default=0)  # the last waiting run looked at
 
     def __str__(self) -> str:
         return self.at.isoformat()

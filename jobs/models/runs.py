@@ -23,8 +23,12 @@ class Kind(models.TextChoices):
     MANUAL = "manual", _("Manual")
     SCHEDULED = "scheduled", _("Scheduled")
     TRIAL = "trial", _("Trial")
+    BACKFILL = "backfill", _("Backfill")
+    DEBUG = "debug", _("Debug")
 
 
+# Runs of these kinds stand for their planned time, wait for dependencies and satisfy them.
+PLANNED_KINDS = (Kind.SCHEDULED, Kind.BACKFILL)
 TIME_TAKEN = F("finished_at") - F("started_at")
 _FILTERED_BY = ("space", "job", "kind", "state", "plan_time", "finished_at")
 
@@ -70,6 +74,7 @@ class Run(models.Model):
     log_dropped = models.BooleanField(default=False, db_default=False, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
     queued_at = models.DateTimeField(_("queued"), default=timezone.now)  # anew when it is resumed
+    released_at = models.DateTimeField(null=True, editable=False)  # when its last wait went
     started_at = models.DateTimeField(_("started"), null=True)
     finished_at = models.DateTimeField(_("finished"), null=True)
 
@@ -104,6 +109,7 @@ class Run(models.Model):
                 name="runs_by_deadline",
             ),
             models.Index(fields=["finished_at"], condition=Q(kind="trial"), name="trials_by_age"),
+            models.Index(fields=["id"], condition=Q(state=State.WAITING), name="waiting_runs"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -9,7 +9,7 @@ import { watchSelection } from "../ui/selection.js";
 import { toast } from "../ui/toasts.js";
 
 const ACTIONS = [
-  { action: "stop", label: gettext("Stop"), icon: "player-stop", states: ["queued", "running"] },
+  { action: "stop", label: gettext("Stop"), icon: "player-stop", states: ["waiting", "queued", "running"] },
   { action: "resume", label: gettext("Resume"), icon: "player-track-next", states: UNSUCCESSFUL },
   { action: "rerun", label: gettext("Rerun"), icon: "refresh", states: ["succeeded", ...UNSUCCESSFUL] },
   { action: "mark-succeeded", label: gettext("Mark as succeeded"), icon: "circle-check", states: UNSUCCESSFUL },

@@ -12,5 +12,5 @@ export function listUrl(filters) {
 
 /** The runs behind a count of the overview. Unfinished ones belong to no period. */
 export function stateUrl(state, period) {
-  return listUrl(state === "queued" || state === "running" ? { state } : { state, ended: period });
+  return listUrl(["waiting", "queued", "running"].includes(state) ? { state } : { state, ended: period });
 }
