@@ -59,7 +59,7 @@ class Flow(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"{reverse('develop', kwargs={'space': self.space.key})}?flow={self.pk}"
+        return reverse("flow", kwargs={"space": self.space.key, "pk": self.pk})
 
     @property
     def params(self) -> dict[str, str]:

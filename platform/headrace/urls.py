@@ -48,6 +48,7 @@ space_pages = [
     path("", include("alerts.urls")),
     path("", include("scheduling.urls")),
     path("", include("filesync.urls")),
+    path("", include("workflows.pages")),
     path("", include("monitoring.urls")),
     path("", include("audit.urls")),
 ]

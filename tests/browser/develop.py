@@ -76,7 +76,7 @@ def drag(page, start, end):
 
 
 def connect(page, upstream, downstream):
-    port = page.locator(".x6-node", has=card(page, upstream)).locator(".graph-port-right")
+    port = page.locator(".x6-node", has=card(page, upstream)).locator(".graph-port").last
     drag(page, middle(port), middle(card(page, downstream)))
 
 

@@ -1,5 +1,5 @@
 /** Where `dragged` would go if dropped on an entry, `height` (0 to 1) down its line; or null. */
-function destination(outline, dragged, entry, height) {
+export function placeAmongJobs(outline, dragged, entry, height) {
   if (!entry) return { mark: "into", parent: null, before: null };
   if (outline.contains(dragged, entry)) return null;
   const reorders = entry.kind === dragged.kind;
@@ -13,13 +13,25 @@ function destination(outline, dragged, entry, height) {
   return { mark: "after", parent: entry.parent, before: next?.id ?? null };
 }
 
-/** Let the lines of a Tree be dragged; a drop calls `move(entry, {parent, before})`. */
-export function enableDragging(tree, move) {
-  let dragged = null;
+/** The entry that is being dragged, and the TreeList that it is from. */
+let dragged = null;
+let origin = null;
+
+/** A job that is being dragged from any tree, or null. */
+export function draggedJob() {
+  return dragged?.kind === "job" ? dragged : null;
+}
+
+/**
+ * Let the lines of a TreeList be dragged. `destination` is as `placeAmongJobs`, and a drop calls
+ * `move(entry, place)`. With `takesJobs`, jobs of other trees can be dropped too.
+ */
+export function enableDragging(tree, destination, move, { takesJobs = false } = {}) {
+  const isWelcome = () => dragged && (origin === tree || (takesJobs && draggedJob()));
   let marked = null;
 
   function aim(event) {
-    const line = event.target.closest(".tree-item") ?? tree.list;
+    const line = event.target.closest(".tree-item") ?? tree.root;
     const { top, height } = line.getBoundingClientRect();
     const entry = tree.entryAt(line);
     const place = destination(tree.outline, dragged, entry, (event.clientY - top) / height);
@@ -33,20 +45,22 @@ export function enableDragging(tree, move) {
     marked?.removeAttribute("data-drop");
   }
 
-  tree.list.addEventListener("dragstart", (event) => {
+  tree.root.addEventListener("dragstart", (event) => {
     dragged = tree.entryAt(event.target);
+    origin = tree;
     event.dataTransfer.effectAllowed = "move";
   });
-  tree.list.addEventListener("dragover", (event) => {
-    if (dragged && aim(event)) event.preventDefault();
+  tree.root.addEventListener("dragover", (event) => {
+    if (isWelcome() && aim(event)) event.preventDefault();
   });
-  tree.list.addEventListener("drop", (event) => {
+  tree.root.addEventListener("drop", (event) => {
     event.preventDefault();
-    const place = dragged && aim(event);
+    const place = isWelcome() && aim(event);
+    unmark();
     if (place) move(dragged, place);
   });
-  tree.list.addEventListener("dragleave", unmark);
-  tree.list.addEventListener("dragend", () => {
+  tree.root.addEventListener("dragleave", unmark);
+  tree.root.addEventListener("dragend", () => {
     dragged = null;
     unmark();
   });

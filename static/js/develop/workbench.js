@@ -36,11 +36,10 @@ export class Workbench {
   #bannerVersion = 0;
   #stage = element("div", { class: "workbench-stage" });
 
-  constructor(container, job, types, { onListedChange, onRightsChange }) {
+  constructor(container, job, types, { onListedChange, onRightsChange, wayBack }) {
     const draft = new Draft(job);
     this.#draft = draft;
     this.#types = types;
-    this.jobId = job.id;
     const scheduling = new Scheduling(draft, () => this.#settle());
     this.#toolbar = new Toolbar(draft, {
       parameters: () => parametersDialog(draft),
@@ -54,6 +53,7 @@ export class Workbench {
       run: async () => (await this.#settle()) && this.#follow(await runDialog(draft)),
       stop: () => this.#run.watch.stop(),
     });
+    this.#toolbar.root.prepend(wayBack);
     container.append(this.#toolbar.root, lockNotice(job), this.#banner, this.#stage);
     this.#canvas = new Canvas(this.#stage, draft, types, {
       open: (key) => this.#open(key),
@@ -101,6 +101,11 @@ export class Workbench {
     if (node) this.#canvas.reveal(node.key);
   }
 
+  async openOnlyNode() {
+    const { nodes } = this.#draft;
+    if (nodes.length === 1) await this.#open(nodes[0].key);
+  }
+
   destroy() {
     this.#destroyed = true;
     this.#draft.close();
@@ -136,7 +141,7 @@ export class Workbench {
 
   /** An unfinished run, or else a failure that waits to be mended. */
   async #pickUpRun() {
-    const { results } = await recentRuns(this.jobId);
+    const { results } = await recentRuns(this.#draft.job.id);
     const run = results.find(({ finished }) => !finished) ?? results.slice(0, 1).find(canResume);
     if (!this.#run) this.#follow(run);
   }

@@ -1,17 +1,21 @@
-/** The ids along a shortest way from `start` to `goal`, both included, or null if there is none. */
-export function pathBetween(edges, start, goal) {
+/** A Map of `start` and every id that it leads to, each to the one before it on a shortest way. */
+export function reachedFrom(edges, start) {
   const leaving = Map.groupBy(edges, (edge) => edge.from);
   const cameFrom = new Map([[start, null]]);
   // A Map also visits the keys added while it is walked, which makes it the queue.
   for (const id of cameFrom.keys()) {
-    if (id === goal) {
-      const path = [];
-      for (let step = goal; step !== null; step = cameFrom.get(step)) path.unshift(step);
-      return path;
-    }
     for (const { to } of leaving.get(id) ?? []) {
       if (!cameFrom.has(to)) cameFrom.set(to, id);
     }
   }
-  return null;
+  return cameFrom;
+}
+
+/** The ids along a shortest way from `start` to `goal`, both included, or null if there is none. */
+export function pathBetween(edges, start, goal) {
+  const cameFrom = reachedFrom(edges, start);
+  if (!cameFrom.has(goal)) return null;
+  const path = [];
+  for (let step = goal; step !== null; step = cameFrom.get(step)) path.unshift(step);
+  return path;
 }

@@ -1,0 +1,3 @@
+// What adds itself to every open flow. Each entry is called with the FlowBench.
+
+export const ATTACHMENTS = [];
