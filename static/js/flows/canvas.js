@@ -15,7 +15,7 @@ import { existingJobsDialog, newJobDialog } from "./job_dialogs.js";
 const EXISTING = {
   name: "existing_job",
   label: gettext("Existing job"),
-  summary: gettext("Move jobs that are in no flow into this one."),
+  summary: gettext("Move jobs that already exist into this flow."),
   icon: "file-import",
   colour: "#667382",
 };

@@ -19,3 +19,14 @@ export function pathBetween(edges, start, goal) {
   for (let step = goal; step !== null; step = cameFrom.get(step)) path.unshift(step);
   return path;
 }
+
+/** The edges that no longer way implies. There must be no cycle. */
+export function withoutShortcuts(edges) {
+  const leaving = Map.groupBy(edges, (edge) => edge.from);
+  return [...leaving.values()].flatMap((own) => {
+    const nextOf = (id) => (leaving.get(id) ?? []).map(({ to }) => to);
+    const further = new Set(own.flatMap(({ to }) => nextOf(to)));
+    for (const id of further) for (const next of nextOf(id)) further.add(next);
+    return own.filter(({ to }) => !further.has(to));
+  });
+}

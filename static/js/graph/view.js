@@ -9,6 +9,8 @@ const LEAST_READABLE_SCALE = 0.8;
 const FAR_SCALE = 0.35;
 const MARGIN = 52;
 const GAP = 16;
+// X6 would sort all its cells again for each one added. What lies on top is decided by zIndex either way.
+const UNSORTED = { sort: false };
 
 /**
  * A directed graph of cards that can be panned, zoomed and selected. It knows nothing of what the
@@ -86,12 +88,12 @@ export class GraphView {
     if (gone.length) this.#graph.removeCells(gone);
     for (const node of nodes) {
       const { id, x, y } = node;
-      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y });
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y }, UNSORTED);
       if (!this.#dragging) cell.position(x, y);
       cardOf(cell).show(node);
     }
     for (const [index, arrow] of arrows.entries()) {
-      const cell = this.#graph.getCellById(arrow.id) ?? this.#graph.addEdge(arrow);
+      const cell = this.#graph.getCellById(arrow.id) ?? this.#graph.addEdge(arrow, UNSORTED);
       if (edges[index].label || cell.getLabels().length) cell.setLabels(edgeLabels(edges[index].label));
       this.#graph.findViewByCell(cell)?.container.classList.toggle("graph-edge-dead", Boolean(edges[index].dead));
     }
