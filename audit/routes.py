@@ -8,7 +8,7 @@ from functools import partial
 
 from django.utils.translation import gettext_noop
 
-from audit import flows, objects
+from audit import dependencies, flows, objects
 from audit.models import Category
 from audit.recording import Deed
 from audit.sentences import SENTENCES, sentence
@@ -267,6 +267,7 @@ def _nothing(call: Call) -> Iterable[Deed]:
 DESCRIBED: dict[str, Describer] = {
     **{route: _by_name(kind, route) for kind, routes in SENTENCES.items() for route in routes},
     **flows.DESCRIBED,
+    **dependencies.DESCRIBED,
     "PATCH job-detail": _edited_job,
     "POST job-submit": _submitted,
     "POST revision-restore": _restored,

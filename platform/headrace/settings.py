@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "monitoring",
     "filesync",
     "workflows",
+    "workflows.dependencies",
     "audit",
     "headrace.spaces.admin_app.AdminConfig",
     "django.contrib.auth",

@@ -28,6 +28,7 @@ space_api = [
     path("", include("monitoring.api")),
     path("", include("filesync.api")),
     path("", include("workflows.api")),
+    path("", include("workflows.dependencies.api")),
     path("", include("audit.api")),
 ]
 api: list[URLPattern | URLResolver] = [

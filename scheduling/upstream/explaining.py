@@ -21,6 +21,7 @@ class Meaning:
     plan_time: datetime
     times: tuple[datetime, ...] = ()
     count: int = 0
+    last: datetime | None = None
 
 
 def meaning(job: Job, upstream: Job, rule: str, now: datetime | None = None) -> Meaning:
@@ -39,7 +40,8 @@ def meaning(job: Job, upstream: Job, rule: str, now: datetime | None = None) -> 
     if job.pk == upstream.pk:
         previous = periods.latest_before(theirs, planned, zone)
         summary = Message("Each run waits for the job's previous run, if there is one.")
-        return Meaning(summary, planned, (previous,) if previous else (), int(bool(previous)))
+        earlier = (previous,) if previous else ()
+        return Meaning(summary, planned, earlier, len(earlier), previous)
     times = periods.match(rule, planned, own, theirs, zone).times
     if not times:
         summary = Message("The schedule of %(job)s is not valid in this period.", job=upstream)
@@ -60,4 +62,4 @@ def meaning(job: Job, upstream: Job, rule: str, now: datetime | None = None) -> 
             first=shown(times[0]),
             last=shown(times[-1]),
         )
-    return Meaning(summary, planned, times[:SHOWN_TIMES], len(times))
+    return Meaning(summary, planned, times[:SHOWN_TIMES], len(times), max(times, default=None))

@@ -32,6 +32,26 @@ FILE_IMPORT = """
       - name: arrivals
         nodes: [{name: load, type: file_import, folder: arrivals, target: stg.latest}]
 """
+LINKED = """
+    headrace: 1
+    flows: [linked]
+    jobs:
+      - {name: head, flow: linked}
+      - {name: middle, flow: linked, depends_on: [head]}
+      - {name: tail, flow: linked, depends_on: [tail]}
+"""
+
+
+def _linked(actor, apply_yaml):
+    apply_yaml(LINKED)
+    space = actor.space
+    return {
+        "dependency": space.dependencies.get(job__name="tail").pk,
+        "edge": space.dependencies.get(job__name="middle").pk,
+        "head_job": space.jobs.get(name="head").pk,
+        "linked_flow": space.flows.get(name="linked").pk,
+        "tail_job": space.jobs.get(name="tail").pk,
+    }
 
 
 def furnish(actor, bench, apply_yaml, source, smtp, ftp):
@@ -76,6 +96,7 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     step = {"name": "step", "type": "sql", "config": {"script": "select 1"}}
     flow_job = done(api.post(f"flows/{flow}/jobs/", step)).json()["id"]
     return {
+        **_linked(actor, apply_yaml),
         "flow": flow,
         "flow_folder": done(api.post("flow-folders/", {"name": "trade"})).json()["id"],
         "flow_job": flow_job,

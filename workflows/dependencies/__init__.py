@@ -1,0 +1,1 @@
+"""Dependencies as users declare them, and their expansion into pairs of jobs."""
