@@ -25,6 +25,7 @@ SENTENCES = {
         "POST run-stop": gettext_noop("Stopped run %(name)s"),
         "POST run-rerun": gettext_noop("Reran run %(name)s"),
         "POST run-resume": gettext_noop("Resumed run %(name)s"),
+        "POST run-skip-upstream": gettext_noop("Let run %(name)s go without its upstream jobs"),
         "POST run-mark-succeeded": gettext_noop("Marked run %(name)s as succeeded"),
         "POST source-test": gettext_noop("Tested source %(name)s"),
         "POST source-test-unsaved": gettext_noop("Tested a source without saving it"),

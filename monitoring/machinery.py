@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db.models import Count, Min, Q
-from django.db.models.functions import Now
+from django.db.models.functions import Coalesce, Now
 
 from jobs.models import Attempt, Heartbeat, Queue, Run, State, Worker
 from jobs.states import ACTIVE
@@ -43,7 +43,7 @@ def queues() -> list[QueueLoad]:
     counted = by_queue.annotate(
         running=Count("pk", filter=~queued),
         queued=Count("pk", filter=queued),
-        waiting_since=Min("queued_at", filter=queued),
+        waiting_since=Min(Coalesce("released_at", "queued_at"), filter=queued),
     )
     loads = {queue: figures for queue, *figures in counted}
     return [

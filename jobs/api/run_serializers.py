@@ -10,7 +10,7 @@ from rest_framework import serializers
 from headrace.spaces.language import say, say_stored
 from jobs.bulk import Outcome
 from jobs.engine import handing_on
-from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run, State
+from jobs.models import Attempt, LogLine, NodeRun, RejectedRow, Run, State, Wait
 from jobs.node_types import node_type_named
 
 
@@ -164,3 +164,27 @@ class RejectedRowSerializer(serializers.ModelSerializer[RejectedRow]):
 
     def get_row(self, rejected: RejectedRow) -> dict[str, str | None]:
         return dict(rejected.fields)
+
+
+class WaitSerializer(serializers.ModelSerializer[Wait]):
+    run = serializers.IntegerField(source="run_id", help_text="The run that is held.")
+    reason = Said()
+    stuck = serializers.BooleanField(help_text="It will not be met unless someone acts.")
+    on_run = serializers.IntegerField(source="on_run_id", allow_null=True)
+    on_run_state = serializers.CharField(allow_null=True, help_text="Null if there is no such run.")
+    on_job = serializers.IntegerField(source="on_job_id", allow_null=True)
+    on_job_name = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = Wait
+        fields = [
+            *("run", "kind", "reason", "stuck", "on_run", "on_run_state", "on_job"),
+            *("on_job_name", "plan_time"),
+        ]
+
+
+class BlockersSerializer(serializers.Serializer[Any]):
+    waits = WaitSerializer(many=True, help_text="The first 50, those that are stuck first.")
+    count = serializers.IntegerField()
+    roots = WaitSerializer(many=True, help_text="What holds up the runs that it waits for.")
+    skippable = serializers.BooleanField(help_text="It waits for an upstream job.")

@@ -18,8 +18,9 @@ from headrace.core.specs import Spec, parse
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.downloads import csv_download, download
 from headrace.spaces.language import say_stored
-from jobs import bulk, history, node_waits, rights, runs
+from jobs import blockers, bulk, history, node_waits, rights, runs
 from jobs.api.run_serializers import (
+    BlockersSerializer,
     BulkSerializer,
     RejectedRowSerializer,
     RunSerializer,
@@ -93,6 +94,20 @@ class RunViewSet(mixins.RetrieveModelMixin, SpaceViewSet):
         }
         waits = node_waits.reasons(run, nodes)
         return Response(WatchSerializer(watched, context={"waits": waits}).data)
+
+    @extend_schema(responses=BlockersSerializer)
+    @action(detail=True)
+    def waits(self, request: Request, space: str, pk: str) -> Response:
+        """What a waiting run waits for, and what holds that up in turn."""
+        return Response(BlockersSerializer(blockers.of(self.get_object())).data)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True, url_path="skip-upstream")
+    def skip_upstream(self, request: Request, space: str, pk: str) -> Response:
+        """Let a waiting run go although its upstream jobs have not succeeded."""
+        run = self.get_object()
+        blockers.skip_upstream(self.actor, run)
+        return run_reply(run)
 
     @extend_schema(responses={(200, "text/plain"): str})
     @action(detail=True, url_path="logs/download")

@@ -110,7 +110,7 @@ def _examine(runs: list[Run]) -> set[int]:
 
 
 def _content(wait: Wait) -> tuple[object, ...]:
-    return wait.target, wait.stuck, str(wait)
+    return wait.target, wait.on_run_id, wait.stuck, str(wait)
 
 
 def _on_runs(waits: Sequence[Wait]) -> Iterator[Wait]:

@@ -65,8 +65,9 @@ class Wait(models.Model):
         return cls(run=run, kind=kind, reason=reason.to_json(), stuck=stuck)
 
     @property
-    def target(self) -> tuple[int, str, int | None, int | None, datetime | None]:
-        return self.run_id, self.kind, self.on_run_id, self.on_job_id, self.plan_time
+    def target(self) -> tuple[int, str, int | None, datetime | None]:
+        """What its wake-up is found by."""
+        return self.run_id, self.kind, self.on_job_id or self.on_run_id, self.plan_time
 
 
 UNEXAMINED = Message("Checking what it has to wait for.")

@@ -7,6 +7,7 @@ import { listUrl, stateUrl } from "./links.js";
 
 // Badges share colours, and are told apart by their icons. Areas have only their colour.
 export const COLOURS = {
+  waiting: "#ced4da",
   queued: "#a5c8ec",
   running: "#1c7ed6",
   succeeded: "#40a05c",

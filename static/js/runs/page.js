@@ -9,6 +9,7 @@ import { pageData } from "../ui/page.js";
 import { runActions } from "./actions.js";
 import { durationText, liveCard, liveEdges, loadNodeTypes, parameterLines, plainCard } from "./cards.js";
 import { RunPanel, liveBadge, redraw } from "./panel.js";
+import { waitsOf } from "./waits.js";
 import { RunWatch } from "./watch.js";
 
 const PRIORITIES = { high: gettext("High"), medium: gettext("Medium"), low: gettext("Low") };
@@ -49,7 +50,9 @@ const neverStarted = element(
 part("graph").append(neverStarted);
 
 const actions = runActions(watch, { allowed: pageData("may-operate"), onRerun: ({ id }) => location.assign(pageUrl(`runs/${id}/`)) });
-part("actions").append(...Object.values(actions));
+const waits = waitsOf(watch, { allowed: pageData("may-operate") });
+part("stage").prepend(waits.root);
+part("actions").append(waits.skip, ...Object.values(actions));
 part("state").append(liveBadge(watch));
 
 watch.onRun((run) => {

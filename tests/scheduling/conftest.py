@@ -1,0 +1,8 @@
+import pytest
+
+from tests.scheduling.chain import Chain
+
+
+@pytest.fixture
+def chain(bench):
+    return Chain(bench)
