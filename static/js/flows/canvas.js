@@ -72,8 +72,8 @@ export class FlowCanvas {
     if (this.#editable) this.#offerJobs();
     bindCommands(view, (point) => this.#commands(point), { "Ctrl+Z": () => state.undo(), "Ctrl+Shift+Z": () => state.redo(), "Ctrl+Y": () => state.redo() });
     state.addEventListener("change", () => this.#draw());
+    view.fit(state.jobs);
     this.#draw();
-    view.fit();
   }
 
   decorate(looks) {

@@ -9,8 +9,12 @@ const LEAST_READABLE_SCALE = 0.8;
 const FAR_SCALE = 0.35;
 const MARGIN = 52;
 const GAP = 16;
-// X6 would sort all its cells again for each one added. What lies on top is decided by zIndex either way.
-const UNSORTED = { sort: false };
+
+function boxAround(places) {
+  const [xs, ys] = [places.map(({ x }) => x), places.map(({ y }) => y)];
+  const [x, y] = [Math.min(...xs), Math.min(...ys)];
+  return { x, y, width: Math.max(...xs) - x + CARD.width, height: Math.max(...ys) - y + CARD.height };
+}
 
 /**
  * A directed graph of cards that can be panned, zoomed and selected. It knows nothing of what the
@@ -88,12 +92,12 @@ export class GraphView {
     if (gone.length) this.#graph.removeCells(gone);
     for (const node of nodes) {
       const { id, x, y } = node;
-      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y }, UNSORTED);
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y });
       if (!this.#dragging) cell.position(x, y);
       cardOf(cell).show(node);
     }
     for (const [index, arrow] of arrows.entries()) {
-      const cell = this.#graph.getCellById(arrow.id) ?? this.#graph.addEdge(arrow, UNSORTED);
+      const cell = this.#graph.getCellById(arrow.id) ?? this.#graph.addEdge(arrow);
       if (edges[index].label || cell.getLabels().length) cell.setLabels(edgeLabels(edges[index].label));
       this.#graph.findViewByCell(cell)?.container.classList.toggle("graph-edge-dead", Boolean(edges[index].dead));
     }
@@ -134,12 +138,13 @@ export class GraphView {
     this.#graph.zoomTo(Math.min(Math.max(scale, SCALE.min), SCALE.max));
   }
 
-  fit() {
-    const content = this.#graph.getCellsBBox(this.#graph.getNodes());
+  /** Given the places of cards that are about to be shown, it saves laying them out at another scale first. */
+  fit(places) {
+    const content = places?.length ? boxAround(places) : this.#graph.getCellsBBox(this.#graph.getNodes());
     if (!content) return;
     const room = this.#room;
     this.zoomTo(Math.min(1, room.width / content.width, room.height / content.height));
-    this.#centre(content.getCenter());
+    this.#centre({ x: content.x + content.width / 2, y: content.y + content.height / 2 });
   }
 
   get showsAll() {
