@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Length
+from django.http import Http404
 
 from headrace.core.errors import Conflict, Refused
 from headrace.core.messages import Message
@@ -15,7 +16,7 @@ from headrace.spaces.models import User
 from headrace.spaces.registry import Link
 from jobs import drafts, rights, signals
 from jobs.engine import retention
-from jobs.models import Job
+from jobs.models import Job, Revision, Run
 from jobs.states import UNFINISHED, Status
 
 
@@ -46,23 +47,26 @@ def delete_jobs(actor: Actor, jobs: Sequence[Job]) -> None:
         rights.require(actor, Action.DEVELOP, job)
     drafts.lock_space(actor.space)
     ids = {job.pk for job in jobs}
-    for job in sorted(jobs, key=lambda job: job.pk):
-        _delete(actor, job, ids)
-    signals.jobs_deleted.send(Job, actor=actor, ids=ids)
-
-
-def _delete(actor: Actor, job: Job, together: set[int]) -> None:
-    with drafts.locked(job) as current:
-        if current.status == Status.ONLINE:
+    rows = Job.objects.filter(pk__in=ids).order_by("pk")
+    current = list(rows.select_for_update(no_key=True))
+    if len(current) < len(ids):
+        raise Http404
+    runs = Run.objects.filter(job__in=ids)
+    running = set(runs.filter(state__in=UNFINISHED).values_list("job", flat=True))
+    for job in current:
+        if job.status == Status.ONLINE:
             raise Conflict(Message("%(job)s is online. Take it offline first.", job=job))
-        if job.runs.filter(state__in=UNFINISHED).exists():
+        if job.pk in running:
             raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
-        signals.job_deleting.send(Job, job=current, together=together)
-        digests = list(job.revisions.values_list("snapshot_id", flat=True))
-        retention.forget_runs(job.runs.all())
-        permissions.forget(actor.space, rights.JOB.key, current.name)
-        job.delete()
-        retention.forget_snapshots(digests)
+        signals.job_deleting.send(Job, job=job, together=ids)
+        permissions.forget(actor.space, rights.JOB.key, job.name)
+    digests = set(Revision.objects.filter(job__in=ids).values_list("snapshot_id", flat=True))
+    # A job at a time, so that memory is bounded by the longest history.
+    for pk in list(runs.order_by().values_list("job", flat=True).distinct()):
+        retention.forget_runs(Run.objects.filter(job=pk))
+    rows.delete()
+    retention.forget_snapshots(digests)
+    signals.jobs_deleted.send(Job, actor=actor, ids=ids)
 
 
 def hand_over(actor: Actor, successor: User | None, **_: Any) -> None:
