@@ -64,10 +64,15 @@ class FlowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, SpaceViewSet
         for flow_id, job_id in rows.values_list("flow", "job"):
             held[flow_id].append(job_id)
         listed = [
-            flow | {"submitted": flow["submitted_at"] is not None, "jobs": held[flow["id"]]}
-            for flow in map(
-                dict, self.get_queryset().values("id", "name", "folder", "version", "submitted_at")
-            )
+            {
+                "id": flow.pk,
+                "name": flow.name,
+                "folder": flow.folder_id,
+                "version": flow.version,
+                "submitted": flow.submitted,
+                "jobs": held[flow.pk],
+            }
+            for flow in self.actor.space.flows.defer("param_pairs")
         ]
         tree = {"folders": self.actor.space.flow_folders.all(), "flows": listed}
         return Response(FlowTreeSerializer(tree).data)
