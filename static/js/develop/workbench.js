@@ -45,6 +45,10 @@ export class Workbench {
       parameters: () => parametersDialog(draft),
       schedule: () => scheduling.edit(),
       status: (anchor) => scheduling.menu(anchor),
+      dependencies: async () => {
+        await (await import("../dependencies/dialog.js")).jobDependenciesDialog(draft.job);
+        await draft.refreshStatus();
+      },
       alerts: async () => (await import("../alerts/rules_dialog.js")).alertsDialog(draft.job),
       properties: () => propertiesDialog(draft),
       revisions: () => draft.saved().then(() => revisionsDialog(draft)),

@@ -53,6 +53,7 @@ function menuOf(job, { changed, deleted, move }) {
   return [
     status(SWITCHES.freeze),
     status(SWITCHES.unfreeze),
+    item(gettext("Dependencies"), "hierarchy-2", async () => (await import("../dependencies/dialog.js")).jobDependenciesDialog(job)),
     item(gettext("Alerts"), "bell", async () => (await import("../alerts/rules_dialog.js")).alertsDialog(job)),
     item(gettext("Revisions"), "history", () => revisionsDialog(new Draft(job))),
     move && mayOn(job, "develop") && item(gettext("Move to…"), "folder-symlink", () => move(job)),

@@ -1,3 +1,5 @@
 // What adds itself to every open flow. Each entry is called with the FlowBench.
 
-export const ATTACHMENTS = [];
+import { attach as dependencies } from "../dependencies/attachment.js";
+
+export const ATTACHMENTS = [dependencies];

@@ -59,6 +59,18 @@ const arrowShape = (direction) => ({
 
 Shape.HTML.register(cardShape("card", "left", "right"));
 Shape.HTML.register(cardShape("card-down", "top", "bottom"));
+Graph.registerNode("frame", {
+  zIndex: -1,
+  markup: [
+    { tagName: "rect", selector: "body", className: "graph-frame" },
+    { tagName: "text", selector: "label", className: "graph-frame-name" },
+  ],
+  attrs: {
+    body: { refWidth: "100%", refHeight: "100%", rx: 12 },
+    label: { refX: 16, refY: 20, fontSize: 13, textVerticalAnchor: "middle", textWrap: { width: -32, height: 24, ellipsis: true } },
+  },
+  ports: cardShape("frame", "left", "right").ports,
+});
 Graph.registerEdge("arrow", arrowShape("H"));
 Graph.registerEdge("arrow-down", arrowShape("V"));
 

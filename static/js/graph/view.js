@@ -81,15 +81,23 @@ export class GraphView {
     this.#listen();
   }
 
-  /** Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to, dead, label}]. */
-  show(nodes, edges) {
+  /**
+   * Draw nodes [{id, x, y, and what a Card shows}] and edges [{from, to, dead, label}]. Frames
+   * [{id, x, y, width, height, name, marked}] lie behind the cards, and an edge may end at one.
+   */
+  show(nodes, edges, frames = []) {
     const arrows = edges.map((edge) => arrowBetween(edge, this.#shapes.arrow));
-    const wanted = new Set([...nodes, ...arrows].map((cell) => cell.id));
+    const wanted = new Set([...nodes, ...arrows, ...frames].map((cell) => cell.id));
     // An edge without data is the one being drawn.
     const gone = this.#graph
       .getCells()
       .filter((cell) => !wanted.has(cell.id) && (cell.isNode() || cell.getData()));
     if (gone.length) this.#graph.removeCells(gone);
+    for (const { id, x, y, width, height, name, marked } of frames) {
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: "frame", id, x, y, width, height });
+      cell.position(x, y).resize(width, height);
+      cell.setAttrs({ body: { "data-name": name, "data-marked": String(Boolean(marked)) }, label: { text: name } });
+    }
     for (const node of nodes) {
       const { id, x, y } = node;
       const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y });
