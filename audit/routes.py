@@ -8,7 +8,7 @@ from functools import partial
 
 from django.utils.translation import gettext_noop
 
-from audit import dependencies, flows, objects
+from audit import bulk, dependencies, flows, objects
 from audit.models import Category
 from audit.recording import Deed
 from audit.sentences import SENTENCES, sentence
@@ -268,6 +268,7 @@ DESCRIBED: dict[str, Describer] = {
     **{route: _by_name(kind, route) for kind, routes in SENTENCES.items() for route in routes},
     **flows.DESCRIBED,
     **dependencies.DESCRIBED,
+    **bulk.DESCRIBED,
     "PATCH job-detail": _edited_job,
     "POST job-submit": _submitted,
     "POST revision-restore": _restored,
@@ -301,5 +302,6 @@ DESCRIBED: dict[str, Describer] = {
     "POST sql-check": _nothing,
     "POST workbench-preview": _nothing,
     "POST schedules-preview": _nothing,
+    "POST bulk-preview-names": _nothing,
     "POST rule-preview": _nothing,
 }

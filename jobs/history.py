@@ -89,6 +89,12 @@ class _AnyOf(django_filters.BaseInFilter, django_filters.ChoiceFilter):  # type:
 
 class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
     job = django_filters.NumberFilter("job_id", min_value=1, max_value=10**18)
+    flow = django_filters.NumberFilter(
+        "job__flow_member__flow",
+        min_value=1,
+        max_value=10**18,
+        help_text="The id of the flow that the run's job is in now.",
+    )
     state = _AnyOf(choices=STATES)
     kind = django_filters.ChoiceFilter(choices=KINDS)
     first = django_filters.DateFilter(method="from_date", help_text="The first business date.")

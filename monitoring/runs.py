@@ -75,6 +75,7 @@ class RunList(ListPage):
             "operable": set(filter(operable, (run.job_id for run in context["object_list"]))),
             # There may be thousands, so the picker fetches the others as the user types.
             "jobs": self.actor.space.jobs.filter(pk=chosen.get("job")).values_list("pk", "name"),
+            "flows": self.actor.space.flows.values_list("pk", "name"),
             "states": history.STATES + _STATE_GROUPS,
             "kinds": history.KINDS,
             "periods": Period.choices,

@@ -29,6 +29,7 @@ space_api = [
     path("", include("filesync.api")),
     path("", include("workflows.api")),
     path("", include("workflows.dependencies.api")),
+    path("", include("workflows.bulk.api")),
     path("", include("audit.api")),
 ]
 api: list[URLPattern | URLResolver] = [
@@ -51,6 +52,7 @@ space_pages = [
     path("", include("filesync.urls")),
     path("", include("workflows.pages")),
     path("", include("monitoring.urls")),
+    path("", include("workflows.bulk.urls")),
     path("", include("audit.urls")),
 ]
 urlpatterns = [

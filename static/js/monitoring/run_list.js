@@ -21,4 +21,5 @@ document.addEventListener("click", async (event) => {
 });
 
 picker(document.querySelector(".list-filters [name=job]"), { search: findJobs });
+for (const select of document.querySelectorAll(".list-filters [name=flow]")) picker(select);
 if (may("operate")) offerBulkActions();

@@ -1,0 +1,1 @@
+"""One change to many jobs, and the flows as Operations lists them."""
