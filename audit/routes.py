@@ -8,7 +8,7 @@ from functools import partial
 
 from django.utils.translation import gettext_noop
 
-from audit import bulk, dependencies, flows, objects
+from audit import bulk, dependencies, flows, objects, publishing
 from audit.models import Category
 from audit.recording import Deed
 from audit.sentences import SENTENCES, sentence
@@ -266,6 +266,7 @@ def _nothing(call: Call) -> Iterable[Deed]:
 # By the method and the route's name.
 DESCRIBED: dict[str, Describer] = {
     **{route: _by_name(kind, route) for kind, routes in SENTENCES.items() for route in routes},
+    **publishing.DESCRIBED,
     **flows.DESCRIBED,
     **dependencies.DESCRIBED,
     **bulk.DESCRIBED,
@@ -304,4 +305,6 @@ DESCRIBED: dict[str, Describer] = {
     "POST schedules-preview": _nothing,
     "POST bulk-preview-names": _nothing,
     "POST rule-preview": _nothing,
+    "POST release-preview": _nothing,
+    "POST release-rollback-preview": _nothing,
 }

@@ -69,6 +69,12 @@ def go_online(actor: Actor, job: Job, submission: revisions.Submission) -> None:
         raise Conflict(message)
     else:
         rights.checked_user(actor, job, job.graph)
+    switch_on(actor, job)
+
+
+def switch_on(actor: Actor, job: Job) -> None:
+    """For a job whose draft has just been checked and submitted."""
+    rights.require(actor, Action.OPERATE, job)
     with drafts.locked(job) as current:
         schedule = _usable_schedule(actor, job)
         if current.status == Status.OFFLINE:

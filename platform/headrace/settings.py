@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "filesync",
     "workflows",
     "workflows.dependencies",
+    "workflows.publishing",
     "audit",
     "headrace.spaces.admin_app.AdminConfig",
     "django.contrib.auth",

@@ -8,6 +8,7 @@ from headrace.spaces import members
 from headrace.spaces.models import Grant, Role
 from headrace.warehouse.models import Share
 from headrace.warehouse.owner import as_owner
+from tests.publishing.support import production, sql
 from tests.support import PASSWORD
 from tests.support.channels import mail_settings
 from tests.support.folders import put_file
@@ -91,6 +92,11 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     apply_yaml(INCREMENTAL % source.url_with_password)
     arrived = put_file(actor, "arrivals/a.csv", "id\n1\n")
     apply_yaml(FILE_IMPORT)
+    elsewhere = production(actor, new_owner())
+    elsewhere.apply(jobs=[sql("arrived")])
+    elsewhere.do("submit", "arrived")
+    release = done(api.post("releases/", {"package": elsewhere.pack("arrived")})).json()["id"]
+    package = done(api.post("packages/", {"name": "first", "jobs": [ready["id"]]})).json()["id"]
     node = space.jobs.get(name="sales").graph.nodes[0].key
     flow = done(api.post("flows/", {"name": "chain"})).json()["id"]
     step = {"name": "step", "type": "sql", "config": {"script": "select 1"}}
@@ -132,6 +138,8 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
         "job": sales["id"],
         "member": space.memberships.get(user=colleague.user).pk,
         "online_job": yearly["id"],
+        "package": package,
+        "release": release,
         "rule": done(api.post(f"jobs/{sales['id']}/alerts/", rule)).json()["id"],
         "run": run,
         "share": Share.objects.get(table__space=space).pk,

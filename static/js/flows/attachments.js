@@ -1,5 +1,6 @@
 // What adds itself to every open flow. Each entry is called with the FlowBench.
 
 import { attach as dependencies } from "../dependencies/attachment.js";
+import { attach as publishing } from "../publishing/attachment.js";
 
-export const ATTACHMENTS = [dependencies];
+export const ATTACHMENTS = [dependencies, publishing];
