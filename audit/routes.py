@@ -152,6 +152,17 @@ def _ran(call: Call) -> Iterator[Deed]:
     yield Deed(Category.RUN, Message("Ran job %(name)s", name=call.name), call.name, facts)
 
 
+def _backfilled(call: Call) -> Iterator[Deed]:
+    reply = call.reply
+    facts = [Message.verbatim(f"{reply['first_day']} – {reply['last_day']}")]
+    if reply["downstream"]:
+        facts.append(Message("with everything downstream"))
+    message = Message("Backfilled %(name)s", name=reply["name"])
+    if reply["rerun_of"]:
+        message = Message("Reran run %(name)s", name=f"{reply['name']} #{reply['rerun_of']}")
+    yield Deed(Category.RUN, message, reply["name"], facts)
+
+
 def _tried(call: Call) -> Iterator[Deed]:
     node = ", ".join(call.reply["nodes"])
     message = Message("Tried node %(node)s of job %(name)s", node=node, name=call.name)
@@ -281,6 +292,7 @@ DESCRIBED: dict[str, Describer] = {
     "POST table-import-add-columns": _added_fields,
     "PUT job-schedule": _scheduled,
     "POST job-run": _ran,
+    "POST backfill-list": _backfilled,
     "POST job-trial": _tried,
     "POST run-act-on-several": _acted_on_runs,
     "POST contents-apply": _applied,
@@ -304,6 +316,7 @@ DESCRIBED: dict[str, Describer] = {
     "POST workbench-preview": _nothing,
     "POST schedules-preview": _nothing,
     "POST bulk-preview-names": _nothing,
+    "POST backfill-preview": _nothing,
     "POST rule-preview": _nothing,
     "POST release-preview": _nothing,
     "POST release-rollback-preview": _nothing,

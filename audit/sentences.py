@@ -27,6 +27,8 @@ SENTENCES = {
         "POST run-resume": gettext_noop("Resumed run %(name)s"),
         "POST run-skip-upstream": gettext_noop("Let run %(name)s go without its upstream jobs"),
         "POST run-mark-succeeded": gettext_noop("Marked run %(name)s as succeeded"),
+        "POST backfill-cancel": gettext_noop("Cancelled backfill %(name)s"),
+        "POST backfill-resume": gettext_noop("Resumed backfill %(name)s"),
         "POST source-test": gettext_noop("Tested source %(name)s"),
         "POST source-test-unsaved": gettext_noop("Tested a source without saving it"),
         "POST host-test": gettext_noop("Tested host %(name)s"),

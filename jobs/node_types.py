@@ -94,6 +94,10 @@ class NodeType(ABC, Generic[ConfigT]):
         """Whether it may use any table that its user may, beyond what `uses` declares."""
         return False
 
+    def overwrites(self, config: ConfigT, scope: Scope) -> Iterable[str]:
+        """The tables in which a run for one date replaces what a run for another has written."""
+        return ()
+
     def rewired(self, config: ConfigT, names: Mapping[str, str]) -> ConfigT:
         """For a config that names following nodes. `names` maps each that stays to its new name."""
         return config

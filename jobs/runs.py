@@ -18,7 +18,7 @@ from headrace.spaces.access import Action, Actor
 from jobs import configs, drafts, parameters, rights, signals, wiring
 from jobs.engine import admission, handing_on, transitions
 from jobs.graphs import Graph, Node, no_such_node
-from jobs.models import Job, Kind, Run, Snapshot
+from jobs.models import Job, Kind, Queue, Run, Snapshot
 from jobs.models.machinery import TRIALS_POOL
 from jobs.states import UNFINISHED, State
 
@@ -89,6 +89,11 @@ def rerun(actor: Actor, run: Run, how: Repetition) -> Run:
 
 
 def resume(actor: Actor, run: Run, how: Repetition) -> None:
+    admission.admit(take_up_again(actor, run, how).pk)
+
+
+def take_up_again(actor: Actor, run: Run, how: Repetition) -> Queue:
+    """Resume it, and return the queue that is to be admitted once no job is locked."""
     graph, revision = _to_repeat(actor, run, how)
     configs.require_runnable(graph)
     with drafts.locked(run.job) as job, transitions.locked(run.pk) as current:
@@ -97,7 +102,7 @@ def resume(actor: Actor, run: Run, how: Repetition) -> None:
         follow_policy(current, job)
         transitions.resume(current, graph, actor.user)
         signals.run_taken_up.send(Run, run=current)
-    admission.admit(job.queue_id)
+    return job.queue
 
 
 def mark_succeeded(actor: Actor, run: Run) -> None:

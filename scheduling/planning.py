@@ -126,6 +126,7 @@ def _turns(schedules: list[Schedule], now: datetime) -> Iterator[_Turn]:
     latest = Revision.objects.filter(job__in=jobs).order_by("job_id", "-number").distinct("job_id")
     revisions = {revision.job_id: revision for revision in latest.select_related("snapshot")}
     unfinished = Run.objects.filter(job__in=jobs, state__in=ACTIVE, queue__isnull=False)
+    unfinished = unfinished.exclude(kind=Kind.BACKFILL)  # or it would cost the job its own runs
     since = Min(Coalesce("released_at", "queued_at"))
     busy_since = dict(unfinished.order_by().values_list("job").annotate(since=since))
     # A time can come round again when the clock or the space's zone is changed.

@@ -35,6 +35,11 @@ class ScheduleSpec(Timing):
             raise Invalid(Message("The last day cannot be before the first."))
         return day
 
+    @property
+    def timeless(self) -> "ScheduleSpec":
+        """A backfill also runs the times before its first day and after its last."""
+        return self.model_copy(update={"valid_from": None, "valid_until": None})
+
     def end(self, zone: ZoneInfo) -> datetime | None:
         """The first instant at which it is no longer valid."""
         return _start_of(self.valid_until + timedelta(days=1), zone) if self.valid_until else None

@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from headrace.core.messages import Message
-from jobs.engine import transitions
+from jobs.engine import reserves, transitions
 from jobs.models import Kind, Priority, Queue, Run
 from jobs.states import State
 
@@ -22,17 +22,23 @@ def admit(queue_id: int) -> None:
     of_idle_jobs = queued.exclude(job__in=running.values("job"))
     free = max(0, queue.slots - queue.runs.filter(state=State.RUNNING).count())
     # A job's own runs keep their order, even if its priority was raised between them.
-    oldest_of_each = of_idle_jobs.order_by("job_id", "plan_time", "id").distinct("job_id")
+    backfill = reserves.backfills_last("kind")
+    oldest_of_each = of_idle_jobs.order_by("job_id", backfill, "plan_time", "id").distinct("job_id")
     best_first = queued.filter(pk__in=oldest_of_each.values("pk")).order_by(
-        Priority.order("priority"), "plan_time", "id"
+        backfill, Priority.order("priority"), "plan_time", "id"
     )
-    candidates = list(best_first.values_list("pk", flat=True)[: free + 1])
-    for run_id in candidates[:free]:
+    candidates = list(best_first.values_list("pk", "kind")[: free + 1])
+    for taken, (run_id, kind) in enumerate(candidates[:free]):
+        if kind == Kind.BACKFILL and free - taken <= reserves.slots_kept(queue):
+            reason = Message("Backfills leave the last slot of queue %(queue)s free.", queue=queue)
+            _tell(of_idle_jobs, reason)
+            break
         # A job that was moved has runs in two queues, and the other may have just started one.
         with suppress(IntegrityError):
             transitions.start(run_id)
-    if len(candidates) > free:
-        _tell(of_idle_jobs, Message("Every slot of queue %(queue)s is taken.", queue=queue))
+    else:
+        if len(candidates) > free:
+            _tell(of_idle_jobs, Message("Every slot of queue %(queue)s is taken.", queue=queue))
     for job_id, run_id in running.filter(job__in=queued.values("job")).values_list("job", "id"):
         reason = Message("Run %(run)s of the same job is still running.", run=run_id)
         _tell(queued.filter(job=job_id), reason)

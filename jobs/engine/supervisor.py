@@ -20,8 +20,8 @@ from django.db import connections
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from jobs.engine import pool, transitions
-from jobs.models import Attempt, Heartbeat, Worker
+from jobs.engine import pool, reserves, transitions
+from jobs.models import Attempt, Heartbeat, Kind, Worker
 from jobs.models.machinery import SYSTEM_POOL
 from jobs.states import State
 
@@ -126,7 +126,11 @@ class Ward:
         name, long_ago = self._worker.pool, Now() - settings.LEASE
         if name == SYSTEM_POOL:  # its work is the tick
             return Heartbeat.objects.filter(at__lt=long_ago).exists()
-        return Attempt.objects.filter(state=State.QUEUED, pool=name, due_at__lt=long_ago).exists()
+        overdue = Attempt.objects.filter(state=State.QUEUED, pool=name, due_at__lt=long_ago)
+        return overdue.exists() and (
+            overdue.exclude(node__run__kind=Kind.BACKFILL).exists()
+            or not reserves.is_down_to_its_last(name)
+        )
 
 
 def _status(pid: int | None) -> str:

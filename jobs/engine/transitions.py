@@ -24,11 +24,12 @@ from headrace.spaces.models import User
 from jobs import signals
 from jobs.configs import of_node
 from jobs.context import Level
-from jobs.engine import retention, rules
+from jobs.engine import reserves, retention, rules
 from jobs.engine.wakeups import wake
 from jobs.graphs import Graph
 from jobs.models import (
     Attempt,
+    Kind,
     LogLine,
     NodeRun,
     Priority,
@@ -131,14 +132,20 @@ def start(run_id: int) -> None:
 @transaction.atomic
 def claim(worker: Worker, pid: int) -> Attempt | None:
     """Take the pool's best due attempt. It decides no join, so it needs no lock on the run."""
-    attempt = (
+    due = (
         Attempt.objects.select_for_update(of=["self"], no_key=True, skip_locked=True)
         .select_related("node__run__space", "node__run__run_as")
         .filter(state=State.QUEUED, pool=worker.pool, due_at__lte=Now())
-        .order_by(Priority.order("node__run__priority"), "due_at")
-        .first()
+        .order_by(
+            reserves.backfills_last("node__run__kind"),
+            Priority.order("node__run__priority"),
+            "due_at",
+        )
     )
+    attempt = due.first()
     if attempt is None:
+        return None
+    if attempt.node.run.kind == Kind.BACKFILL and not reserves.may_take_a_process(worker.pool):
         return None
     now = timezone.now()
     Attempt.objects.filter(pk=attempt.pk).update(
@@ -221,6 +228,15 @@ def freeze(run_id: int, reason: Message) -> None:
             run.error = reason.to_json()
             run.nodes.exclude(state__in=PASSED).update(state=State.CANCELLED)
             _end(run, State.FROZEN)
+
+
+def withdraw(run_id: int, reason: Message) -> bool:
+    """Cancel a run that is still waiting, and say whether it has ended."""
+    with locked(run_id) as run:
+        if run.state == State.WAITING:
+            run.error = reason.to_json()
+            _request_stop(run, reason)
+        return run.finished
 
 
 def mark_succeeded(run: Run, user: User) -> None:

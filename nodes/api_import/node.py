@@ -16,7 +16,7 @@ from nodes.http import calling
 from nodes.http.config import CallConfig
 from nodes.table_import import config as table_import
 from nodes.table_import import log_lines
-from nodes.table_import.partition import check_partition
+from nodes.table_import.partition import check_partition, replaced_whole
 
 
 class ApiImportConfig(CallConfig):
@@ -48,6 +48,9 @@ class ApiImport(NodeType[ApiImportConfig]):
         target = staging_table(config.target)
         check_partition(config, scope)
         return [source, Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",))]
+
+    def overwrites(self, config: ApiImportConfig, scope: Scope) -> list[str]:
+        return replaced_whole(config)
 
     def check(self, config: ApiImportConfig, scope: Scope) -> None:
         check_partition(config, scope)

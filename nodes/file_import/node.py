@@ -14,7 +14,7 @@ from nodes.file_import.fields import check_mapping, make_plan
 from nodes.file_import.loading import FileLoad
 from nodes.file_import.patterns import Pattern
 from nodes.table_import import log_lines
-from nodes.table_import.partition import check_partition
+from nodes.table_import.partition import check_partition, replaced_whole
 
 
 class FileImport(NodeType[FileImportConfig]):
@@ -36,6 +36,9 @@ class FileImport(NodeType[FileImportConfig]):
             Use(tree.RESOURCE_KIND, config.folder, place=("folder",)),
             Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",)),
         ]
+
+    def overwrites(self, config: FileImportConfig, scope: Scope) -> list[str]:
+        return replaced_whole(config)
 
     def check(self, config: FileImportConfig, scope: Scope) -> None:
         _check_settings(config, scope)

@@ -18,7 +18,7 @@ from nodes.jmeter_import.spool import Spool, open_spool
 from nodes.sandbox.running import Limits, open_sandbox
 from nodes.scripting.values import mask_secret_lines
 from nodes.table_import import log_lines
-from nodes.table_import.partition import check_partition, day_of
+from nodes.table_import.partition import check_partition, day_of, replaced_whole
 
 
 class JMeterImport(NodeType[JMeterConfig]):
@@ -41,6 +41,9 @@ class JMeterImport(NodeType[JMeterConfig]):
         yield Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",))
         for key, name in config.files.items():
             yield Use(files.RESOURCE_KIND, name, place=(key,))
+
+    def overwrites(self, config: JMeterConfig, scope: Scope) -> list[str]:
+        return replaced_whole(config)
 
     def check(self, config: JMeterConfig, scope: Scope) -> None:
         with inside("target"):

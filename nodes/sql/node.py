@@ -55,6 +55,18 @@ class Sql(NodeType[SqlConfig]):
             for table in script.tables
         ]
 
+    def overwrites(self, config: SqlConfig, scope: Scope) -> Iterable[str]:
+        """A DELETE that no parameter has a say in removes the same rows on every date."""
+        for statement in read_script(config.script, scope.params, scope.actor.space.key).statements:
+            deletes = "delete" in {statement.verb, *statement.inner_verbs}
+            dated = any(token.from_parameter for token in statement.tokens)
+            if statement.verb == "truncate" or (deletes and not dated):
+                yield from (
+                    str(table)
+                    for table in statement.tables
+                    if table.writes and not table.from_parameter
+                )
+
     def check(self, config: SqlConfig, scope: Scope) -> None:
         with inside("script"):
             script = read_script(config.script, scope.params, scope.actor.space.key)

@@ -16,7 +16,7 @@ from nodes.source_limits import Share, share_of
 from nodes.table_import import drift, log_lines, watermark
 from nodes.table_import.config import TableImportConfig
 from nodes.table_import.importing import Import
-from nodes.table_import.partition import check_partition
+from nodes.table_import.partition import check_partition, replaced_whole
 from nodes.table_import.plan import Plan, bound_filter, find_ends, make_plan
 from nodes.table_import.watermark import Increment, Opener
 
@@ -44,6 +44,9 @@ class TableImport(NodeType[TableImportConfig]):
             Use(sources.RESOURCE_KIND, source.name, place=("source",)),
             Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",)),
         ]
+
+    def overwrites(self, config: TableImportConfig, scope: Scope) -> list[str]:
+        return replaced_whole(config)
 
     def check(self, config: TableImportConfig, scope: Scope) -> None:
         check_partition(config, scope)

@@ -33,6 +33,10 @@ def day_of(settings: LoadSettings, params: Mapping[str, str]) -> date | None:
         )
 
 
+def replaced_whole(settings: LoadSettings) -> list[str]:
+    return [settings.target] if settings.mode == "overwrite" and not settings.partition else []
+
+
 def check_partition(settings: LoadSettings, scope: Scope) -> None:
     """Refuse what is wrong whatever the target is."""
     if settings.partition and settings.mode != "overwrite":

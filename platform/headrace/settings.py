@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "jobs",
     "nodes",
     "scheduling",
+    "scheduling.backfills",
     "alerts",
     "monitoring",
     "filesync",

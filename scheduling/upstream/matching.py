@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 from django.db.models import OuterRef, Q, Subquery
 
 from headrace.core.messages import Message
-from jobs.models import Job, Run, State, Wait
+from jobs.models import Job, Kind, Run, State, Wait
 from jobs.models.runs import PLANNED_KINDS
 from jobs.models.waits import UNEXAMINED
 from jobs.states import UNFINISHED
@@ -72,15 +72,18 @@ def examine(waits: Sequence[Wait]) -> Iterator[Wait]:
                 after_themselves[run.pk] = run
             elif upstream := jobs.get(upstream_id):  # unless it was deleted just now
                 own = jobs[run.job_id]
-                match = periods.match(rule, run.plan_time, own.spec, upstream.spec, own.zone)
+                theirs = upstream.spec
+                if theirs and run.kind == Kind.BACKFILL:
+                    theirs = theirs.timeless
+                match = periods.match(rule, run.plan_time, own.spec, theirs, own.zone)
                 needs.append((run, upstream, match))
     spans = [(job.pk, min((one.start, *one.times[:1])), one.end) for _, job, one in needs]
     _read_outcomes(jobs, spans)
-    holds: dict[tuple[int, datetime, datetime, bool], _Hold | None] = {}
+    holds: dict[tuple[object, ...], _Hold | None] = {}
     for run, upstream, match in needs:
-        key = upstream.pk, match.start, match.end, match.only_latest
+        key = upstream.pk, match.start, match.end, match.only_latest, run.kind
         if key not in holds:
-            holds[key] = _hold(upstream, match)
+            holds[key] = _hold(upstream, match, backfilling=run.kind == Kind.BACKFILL)
         if hold := holds[key]:
             yield _wait(run, upstream, hold)
     for run_id, planned, outcome in _previous_runs(list(after_themselves)):
@@ -180,8 +183,10 @@ def _previous_runs(run_ids: list[int]) -> Iterator[tuple[int, datetime, Outcome]
             yield run_id, kept_time, (previous, state)
 
 
-def _hold(job: _Job, match: Match) -> _Hold | None:
+def _hold(job: _Job, match: Match, *, backfilling: bool) -> _Hold | None:
     times = _times_meant(job, match)
+    if backfilling:  # its dates may lie before the upstream job existed
+        return _hold_on(job, [one for one in times if one in job.outcomes or _is_coming(job, one)])
     if not times and job.spec is None:
         reason = Message(
             "%(job)s has no schedule, and no run for this period. Schedule or backfill it.",
@@ -193,6 +198,10 @@ def _hold(job: _Job, match: Match) -> _Hold | None:
     if not times or (match.only_latest and end and end <= match.start):
         reason = Message("The schedule of %(job)s is not valid in this period.", job=job.name)
         return _Hold(reason, stuck=True)
+    return _hold_on(job, times)
+
+
+def _hold_on(job: _Job, times: Sequence[datetime]) -> _Hold | None:
     unmet = [one for one in times if job.outcomes.get(one, (None, ""))[1] != State.SUCCEEDED]
     if not unmet:
         return None

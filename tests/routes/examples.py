@@ -80,6 +80,8 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
         done(api.post(f"jobs/{job['id']}/{step}/"))
     sales = bench.job("sales", total={"script": "select 2"})
     run = bench.start(sales)
+    leap_day = {"jobs": [ready["id"]], "first_day": "2024-02-29", "last_day": "2024-02-29"}
+    backfill = done(api.post("backfills/", leap_day)).json()["id"]
     bench.drain(failing=["total"])
     rule = {"when": "failed", "channel": "mail", "addresses": ["a@example.com"]}
     delivery = Delivery.objects.create(
@@ -126,6 +128,7 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
             api.post(f"jobs/{sales['id']}/script-versions/", {"node": node})
         ).json()["id"],
         "active_run": bench.start(yearly),
+        "backfill": backfill,
         "channel": space.channels.get(name="spare").pk,
         "delivery": delivery.pk,
         "deny_rule": DenyRule.objects.get(builtin="broker").pk,

@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from importlib.metadata import version
+from typing import Any
 
 from headrace.core.messages import Message
 from headrace.local.language import say
@@ -80,6 +81,10 @@ def _parser() -> ArgumentParser:
     runs.add_argument("--json", action="store_true", help=say(Message("print the runs as JSON")))
     on_job("stop", "runs:stop", Message("stop a job's unfinished runs"))
 
+    _add_backfill_options(
+        on_job("backfill", "backfills:backfill", Message("run a job for past dates and wait"))
+    )
+
     marks = on_job("watermark", "watermarks:watermarks", Message("show or reset watermarks"))
     marks.add_argument("--reset", metavar="NODE", help=say(Message("load all its rows again")))
     marks.add_argument(
@@ -139,6 +144,26 @@ def _parser() -> ArgumentParser:
             handler="operations:django", command=name, rest=[]
         )
     return parser
+
+
+def _add_backfill_options(parser: ArgumentParser) -> None:
+    def option(name: str, summary: Message, **how: Any) -> None:
+        parser.add_argument(name, help=say(summary), **how)
+
+    day = {"metavar": "DATE", "required": True}
+    option("--from", Message("the first planned date"), dest="first_day", **day)
+    option("--to", Message("the last planned date"), dest="last_day", **day)
+    option("--downstream", Message("also run every job that depends on it"), action="store_true")
+    option(
+        "--leave-out",
+        Message("a downstream job not to run; may be repeated"),
+        metavar="JOB",
+        action="append",
+        default=[],
+    )
+    option("--at-once", Message("how many dates at a time (1)"), metavar="N", type=int, default=1)
+    option("--dry-run", Message("show what would run, and run nothing"), action="store_true")
+    option("--json", Message("print the result as JSON"), action="store_true")
 
 
 def _add_file_commands(parser: ArgumentParser) -> None:

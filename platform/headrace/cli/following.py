@@ -40,7 +40,7 @@ class Follower:
     def _replies(self) -> Iterator[Json]:
         pause = FIRST_PAUSE_SECONDS
         while True:
-            reply = self._ask()
+            reply = patiently(self._client, self._path, after=self._last_log)
             if reply["logs"]:
                 self._last_log = reply["logs"][-1]["id"]
             yield reply
@@ -50,16 +50,17 @@ class Follower:
                 time.sleep(pause)
                 pause = min(pause * 1.2, LONGEST_PAUSE_SECONDS)
 
-    def _ask(self) -> Json:
-        """The run outlives a restart of the web server, so this waits one out."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while True:
-            try:
-                return self._client.get(self._path, after=self._last_log)
-            except Unreachable:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(1)
+
+def patiently(client: Client, path: str, **query: object) -> Json:
+    """Work outlives a restart of the web server, so this waits one out."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return client.get(path, **query)
+        except Unreachable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
 
 
 def printable(text: str) -> str:

@@ -50,6 +50,7 @@ export class Workbench {
         await draft.refreshStatus();
       },
       alerts: async () => (await import("../alerts/rules_dialog.js")).alertsDialog(draft.job),
+      backfill: async () => (await this.#settle()) && (await import("../backfills/dialog.js")).backfillDialog({ jobs: [job.id] }, draft.job.name),
       properties: () => propertiesDialog(draft),
       revisions: () => draft.saved().then(() => revisionsDialog(draft)),
       runs: async () => this.#follow(await runsDialog(job.id)),

@@ -1,5 +1,6 @@
 // The page of one run.
 
+import { rerunDownstreamButton } from "../backfills/dialog.js";
 import { addControls } from "../graph/controls.js";
 import { GraphView } from "../graph/view.js";
 import { pageUrl } from "../ui/api.js";
@@ -53,6 +54,7 @@ const actions = runActions(watch, { allowed: pageData("may-operate"), onRerun: (
 const waits = waitsOf(watch, { allowed: pageData("may-operate") });
 part("stage").prepend(waits.root);
 part("actions").append(waits.skip, ...Object.values(actions));
+if (pageData("may-operate")) part("actions").append(rerunDownstreamButton(watch));
 part("state").append(liveBadge(watch));
 
 watch.onRun((run) => {

@@ -1,3 +1,4 @@
+import { backfillDialog } from "../backfills/dialog.js";
 import { api } from "../ui/api.js";
 import { button, whileBusy } from "../ui/dom.js";
 import { refreshList } from "../ui/lists.js";
@@ -32,7 +33,13 @@ async function editSchedule(control) {
   if ((await scheduleDialog(job, saveFields))?.online) await SWITCHES.online.apply([job]);
 }
 
+function backfill(control) {
+  const row = control.closest("tr");
+  return backfillDialog({ jobs: (row ? [row] : ticked).map(({ dataset }) => Number(dataset.job)) }, row?.dataset.name);
+}
+
 document.addEventListener("click", async ({ target }) => {
+  if (target.closest("[data-backfill]")) await backfill(target);
   const control = target.closest("[data-switch], [data-schedule]");
   if (!control) return;
   await whileBusy(control, () => (control.dataset.switch ? applySwitch(control) : editSchedule(control)));

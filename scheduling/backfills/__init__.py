@@ -1,0 +1,1 @@
+"""Running jobs for past dates, and running a past run again with all that follows it."""

@@ -1,0 +1,3 @@
+import { backfillDialog } from "./dialog.js";
+
+document.querySelector("#new-backfill")?.addEventListener("click", () => backfillDialog());
