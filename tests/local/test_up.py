@@ -66,6 +66,15 @@ def test_the_demos_jobs_have_really_run(demo):
     assert returns.stdout.split()[1] == "24,2026-03-24"
 
 
+def test_the_demos_flow_is_submitted_and_has_found_its_leaders(demo):
+    [flow] = demo.client().all("flows/", submitted=True)
+    canvas = demo.client().get(f"flows/{flow['id']}/canvas/")
+    assert [job["status"] for job in canvas["jobs"]] == ["online"] * 3
+    assert (len(canvas["edges"]), canvas["changed"]) == (2, False)
+    leaders = demo.command("sql", "select distinct kind from ads.shop_leaders order by 1")
+    assert leaders.stdout.split()[1:] == ["category", "region"]
+
+
 def test_everything_listens_on_loopback_only(demo):
     ours = {process.pid for process in demo.processes()}
     listening = {

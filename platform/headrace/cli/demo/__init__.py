@@ -64,6 +64,9 @@ class Demo:
             if not self._client.get(f"{path}/")["submitted"]:
                 action = "online" if "schedule" in entry else "submit"
                 self._client.post(f"{path}/{action}/", comment="First version")
+        for entry in document["flows"]:
+            [flow] = self._client.get("flows/", name=entry["name"])["results"]
+            self._client.post(f"flows/{flow['id']}/submit/", comment="First version")
 
     def _apply(self, sections: dict[str, object], dry_run: bool = False) -> list[dict[str, str]]:
         source = {

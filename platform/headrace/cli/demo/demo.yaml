@@ -54,6 +54,17 @@ tables:
     comment: The average rating of each product
     columns: {product: text, reviews: bigint, rating: "numeric(3,2)"}
     primary_key: [product]
+  - name: ads.shop_leaders
+    comment: The best region and category up to each business date
+    columns: {day: date, kind: text, name: text, revenue: "numeric(14,2)"}
+    primary_key: [day, kind]
+
+flows:
+  - name: shop_leaders
+    folder: Sample shop
+    description: Waits for the day's sales, then finds the best region and category.
+    params: {bizdate: "{yyyy-MM-dd}"}
+    depends_on: [{job: shop_daily_sales}]
 
 jobs:
   - name: shop_daily_sales
@@ -204,3 +215,53 @@ jobs:
           group by p.name
           order by returned desc
           limit 5;
+
+  - name: shop_best_region
+    flow: {name: shop_leaders, position: [60, 60]}
+    group: Sample shop/Leaders
+    tags: [demo, daily]
+    schedule: {every: day, at: ["01:30"]}
+    nodes:
+      - name: shop_best_region
+        type: sql
+        script: |
+          delete from ads.shop_leaders where day = '#{bizdate}' and kind = 'region';
+
+          insert into ads.shop_leaders
+          select date '#{bizdate}', 'region', region, sum(revenue)
+          from dws.shop_region_sales
+          where day <= '#{bizdate}'
+          group by region
+          order by sum(revenue) desc
+          limit 1;
+
+  - name: shop_best_category
+    flow: {name: shop_leaders, position: [360, 60]}
+    group: Sample shop/Leaders
+    tags: [demo, daily]
+    schedule: {every: day, at: ["01:30"]}
+    nodes:
+      - name: shop_best_category
+        type: sql
+        script: |
+          delete from ads.shop_leaders where day = '#{bizdate}' and kind = 'category';
+
+          insert into ads.shop_leaders
+          select date '#{bizdate}', 'category', category, sum(revenue)
+          from dws.shop_category_sales
+          where day <= '#{bizdate}'
+          group by category
+          order by sum(revenue) desc
+          limit 1;
+
+  - name: shop_show_leaders
+    flow: {name: shop_leaders, position: [210, 220]}
+    group: Sample shop/Leaders
+    tags: [demo, daily]
+    schedule: {every: day, at: ["01:30"]}
+    depends_on: [{job: shop_best_region}, {job: shop_best_category}]
+    nodes:
+      - name: shop_show_leaders
+        type: sql
+        script: |
+          select kind, name, revenue from ads.shop_leaders where day = '#{bizdate}';
