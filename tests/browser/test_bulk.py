@@ -11,11 +11,6 @@ from tests.workflows.support import Flow, put_online
 pytestmark = pytest.mark.slow
 
 
-def pick(scope, label, option):
-    scope.get_by_role("combobox", name=label, exact=True).fill(option)
-    scope.locator(".ts-dropdown").get_by_role("option", name=option).click()
-
-
 def test_the_jobs_of_a_flow_are_renamed_scheduled_and_submitted(page, actor, api):
     flow = Flow(api)
     for name in ("orders", "sales"):
@@ -61,7 +56,9 @@ def test_a_selection_can_take_in_the_other_pages(page, actor, api):
     page.get_by_label("Select all on this page").check()
     press(bar, "Select all 51")
     press(bar, "Tags")
-    pick(page.get_by_role("dialog"), "Tags", "eu")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("combobox", name="Tags", exact=True).fill("eu")
+    dialog.get_by_text("Add “eu”").click()
     confirm(page, "Save")
 
     expect(page.get_by_text("Done for 51 jobs.")).to_be_visible()

@@ -98,6 +98,8 @@ def test_a_flow_shows_its_cycle_and_a_canvas_edge_is_read_only(page, actor, api,
     finance.job("ledger")
     done(api.post("dependencies/", {"flow": finance.id, "upstream_flow": trade.id}))
     done(finance.post("submit"))
+    audit = done(api.post("jobs/", {"name": "audit"})).json()["id"]
+    done(api.post("dependencies/", {"job": audit, "upstream_flow": finance.id}))
     page.goto(f"/s/{actor.space.key}/develop/flows/{trade.id}/")
     dialog = page.get_by_role("dialog").first
 
@@ -105,6 +107,9 @@ def test_a_flow_shows_its_cycle_and_a_canvas_edge_is_read_only(page, actor, api,
     row = dialog.get_by_role("row", name="fetch")
     expect(row).to_contain_text("Drawn on the flow's canvas")
     expect(row.get_by_role("button", name="Remove")).to_have_count(0)
+    expect(card(dialog, "audit")).to_have_count(0)
+    dialog.get_by_label("Levels shown").select_option("All levels")
+    expect(card(dialog, "audit")).to_have_count(1)
     confirm(page, "Close")
 
     press(page, "Dependencies")

@@ -12,6 +12,11 @@ import { RULES, STYLESHEET, meaningField } from "./rules.js";
 import { DependencyView } from "./view.js";
 
 const TYPES = { job: gettext("Single job"), flow_job: gettext("Job in a flow"), flow: gettext("Whole flow") };
+const DEPTHS = [
+  { value: 1, label: gettext("Direct dependencies") },
+  { value: 3, label: gettext("Up to three levels") },
+  { value: 1000, label: gettext("All levels") },
+];
 
 const remark = (text) => element("span", { class: "text-secondary" }, text);
 const upstreamOf = (row) => row.upstream_job ?? row.upstream_flow;
@@ -25,6 +30,11 @@ class Dependencies {
   #cut = element("span", { hidden: true }, gettext("Only the nearest jobs are shown."));
   #add = button(gettext("Add a dependency"), { icon: "plus", small: true, onclick: () => this.#after(addDialog(this.#subject)) });
   #own = field({ label: gettext("Wait for this job's own previous run"), type: "checkbox", onchange: () => this.#switchOwn() });
+  #depth = element(
+    "select",
+    { class: "form-select form-select-sm w-auto", "aria-label": gettext("Levels shown"), onchange: () => this.#after() },
+    DEPTHS.map(({ value, label }) => element("option", { value }, label)),
+  );
   view = new DependencyView();
 
   /** `subject` is {job: id} or {flow: id}. */
@@ -36,13 +46,13 @@ class Dependencies {
     this.parts = [
       heading(gettext("Depends on"), subject.job && this.#own, editable && this.#add),
       this.#list,
-      heading(gettext("Upstream and downstream"), this.#cut, remark(gettext("Dashed arrows are not submitted yet. Double-click a job to open it."))),
+      heading(gettext("Upstream and downstream"), this.#cut, remark(gettext("Dashed arrows are not submitted yet. Double-click a job to open it.")), this.#depth),
       this.view.root,
     ];
   }
 
   read() {
-    return Promise.all([api.get("dependencies/", this.#subject), api.get("dependencies/graph/", this.#subject)]);
+    return Promise.all([api.get("dependencies/", this.#subject), api.get("dependencies/graph/", { ...this.#subject, depth: this.#depth.value })]);
   }
 
   show([{ dependencies, inherited, submitted, cycle }, graph]) {

@@ -2,29 +2,34 @@
 
 import { graphlib, layout } from "../../vendor/dagre/dagre.js";
 import { CARD } from "../graph/card.js";
+import { withoutShortcuts } from "../graph/paths.js";
 
 const GAP = { between: 88, within: 44, row: 20 };
 const PADDING = { top: 40, side: 16 };
 const LEAST_IN_COLUMN = 4;
+// Past this, dagre's best ranker takes seconds.
+const MOST_EDGES_WITH_CARE = 100;
 
-/** `boxes` are {id, width, height}. Those that no edge touches stand in columns at the right. */
+/** `boxes` are {id, width, height}. Those that no edge touches stand in columns under the others. */
 function placed(boxes, edges, ranksep) {
   const touched = new Set(edges.flatMap(({ from, to }) => [from, to]));
   const { joined = [], loose = [] } = Object.groupBy(boxes, ({ id }) => (touched.has(id) ? "joined" : "loose"));
   const graph = new graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", ranksep, nodesep: GAP.row });
+  graph.setGraph({ rankdir: "LR", ranksep, nodesep: GAP.row, ...(edges.length > MOST_EDGES_WITH_CARE && { ranker: "tight-tree" }) });
   for (const { id, width, height } of joined) graph.setNode(id, { width, height });
   for (const { from, to } of edges) graph.setEdge(from, to, {});
   layout(graph);
   const result = joined.map((box) => ({ ...box, x: graph.node(box.id).x - box.width / 2, y: graph.node(box.id).y - box.height / 2 }));
   const perColumn = Math.max(LEAST_IN_COLUMN, Math.ceil(Math.sqrt(2 * loose.length)));
-  for (let first = 0; first < loose.length; first += perColumn) {
-    const x = result.length ? extent(result).width + GAP.row : 0;
-    let y = 0;
-    for (const box of loose.slice(first, first + perColumn)) {
+  const top = result.length ? extent(result).height + GAP.row : 0;
+  for (let first = 0, x = 0; first < loose.length; first += perColumn) {
+    const column = loose.slice(first, first + perColumn);
+    let y = top;
+    for (const box of column) {
       result.push({ ...box, x, y });
       y += box.height + GAP.row;
     }
+    x += Math.max(...column.map(({ width }) => width)) + GAP.row;
   }
   return result;
 }
@@ -44,7 +49,8 @@ export function arrangeFramed(cards, frames, edges) {
   const outer = (id) => frameOf.get(id) ?? id;
   const inner = Map.groupBy(edges, ({ from, to }) => (frameOf.get(from) === frameOf.get(to) ? frameOf.get(from) : null));
   const filled = frames.map((frame) => {
-    const inside = placed(members.get(frame.id) ?? [], inner.get(frame.id) ?? [], GAP.within);
+    const within = inner.get(frame.id) ?? [];
+    const inside = placed(members.get(frame.id) ?? [], within.length > MOST_EDGES_WITH_CARE ? withoutShortcuts(within) : within, GAP.within);
     const { width, height } = extent(inside);
     return { ...frame, inside, width: width + 2 * PADDING.side, height: height + PADDING.top + PADDING.side };
   });
