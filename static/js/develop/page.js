@@ -21,7 +21,7 @@ const HOME = { kind: null, id: null };
 const container = document.querySelector(".workbench");
 const plainTitle = document.title;
 const query = new URLSearchParams(location.search);
-const adding = button(gettext("New"), { icon: "plus", small: true, "aria-haspopup": "menu", onclick: (event) => openMenu(event.currentTarget, newThings()) });
+const adding = button(pgettext("menu", "New"), { icon: "plus", small: true, "aria-haspopup": "menu", onclick: (event) => openMenu(event.currentTarget, newThings()) });
 const tree = new Tree({ open: openJob, rename, deleted: leaveIfGone, chooseFlow: (job) => flows.chooseFlow(job), reload: changed, adding });
 const flows = new FlowTree(tree, { openFlow, openJob, reload: loadTrees, changed, deleted: leaveIfGone });
 const wayBack = element("span", { class: "flow-way-back" });

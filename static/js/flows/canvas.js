@@ -48,6 +48,8 @@ export class FlowCanvas {
     this.#state = state;
     this.#types = types;
     this.#entries = new Map([[EXISTING.name, EXISTING], ...types]);
+    // A branch chooses among the nodes that follow it in its own job, and a job made here has none.
+    this.#entries.delete("branch");
     this.#owner = owner;
     const advice = this.#editable && gettext("Drag a type from the palette to make a job, or drag a job in from the tree.");
     this.#empty.append(emptyState({ icon: "drag-drop", title: gettext("This flow has no jobs yet"), text: advice }));
