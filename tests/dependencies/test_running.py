@@ -18,6 +18,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("owner", "upstream", "pairs"), CASES.values(), ids=CASES)
 def test_a_run_waits_exactly_until_its_upstreams_have_succeeded(chain, owner, upstream, pairs):
     bench, names = chain.bench, "a1 b1 c1 d1 a2 b2 c2 d2 test"

@@ -1,6 +1,5 @@
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, status
 from rest_framework.decorators import action
@@ -32,11 +31,6 @@ def _parameters(spec: type[Spec]) -> list[OpenApiParameter]:
     ]
 
 
-class _WithoutLists(AutoSchema):
-    def _is_list_view(self, serializer: object = None) -> bool:
-        return serializer is None and self.view.action == "list"
-
-
 class DependencyViewSet(SpaceViewSet):
     """The draft dependencies of a job or a flow. Submitting it puts them in force."""
 
@@ -44,7 +38,6 @@ class DependencyViewSet(SpaceViewSet):
     serializer_class = DependencySerializer
     filter_backends = []
     pagination_class = None
-    schema = _WithoutLists()
 
     def get_queryset(self) -> QuerySet[Dependency]:
         return self.actor.space.dependencies.filter(submitted=False)

@@ -148,10 +148,20 @@ def store(actor: Actor, owner: Subject, rules: Mapping[Subject, Rule]) -> list[D
         row_of(actor.space, Link(end_of(owner), end_of(upstream), rule))
         for upstream, rule in rules.items()
     )
-    flow = members.flow_of(owner) if isinstance(owner, Job) and rows else None
-    if flow and reading.on_canvas(flow.pk).filter(upstream_job=owner.pk).exists():
+    if (
+        isinstance(owner, Job)
+        and _may_close_cycle(owner, rows)
+        and (flow := members.flow_of(owner))
+    ):
         cycles.require_none_on_canvas(flow.pk, [owner.pk])
     return rows
+
+
+def _may_close_cycle(job: Job, new: Sequence[Dependency]) -> bool:
+    """Spares a document with hundreds of jobs the reading of a whole canvas for each."""
+    drafts = Dependency.objects.filter(submitted=False)
+    upstreams = [row.upstream_job_id for row in new]
+    return drafts.filter(job__in=upstreams).exists() and drafts.filter(upstream_job=job).exists()
 
 
 def _jobs(actor: Actor, ids: Sequence[int]) -> list[Job]:

@@ -1,5 +1,6 @@
 from typing import Any, get_args
 
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from headrace.spaces.language import say
@@ -28,6 +29,7 @@ class DependencySerializer(serializers.Serializer[Any]):
     upstream_submitted = serializers.BooleanField()
 
 
+@extend_schema_serializer(many=False)
 class DependenciesSerializer(serializers.Serializer[Listing]):
     dependencies = DependencySerializer(many=True)
     inherited = DependencySerializer(many=True, help_text="Its flow's, if the job is a head.")

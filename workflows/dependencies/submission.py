@@ -117,7 +117,7 @@ def _require_few_pairs(network: Network, flows: Iterable[int]) -> None:
             if pairs > MAX_PAIRS:
                 message = Message(
                     "The heads of flow %(flow)s and the tails of flow %(upstream)s would make "
-                    "%(count)s pairs, and the limit is %(limit)s. Join either in one job.",
+                    "%(count)s pairs, and the limit is %(limit)s. End the upstream in one job.",
                     flow=Flow.objects.get(pk=owner.id),
                     upstream=Flow.objects.get(pk=upstream.id),
                     count=pairs,
