@@ -12,11 +12,11 @@ from headrace.spaces.access import Action, Actor
 from jobs import revisions, rights
 from jobs.groups import Id
 from jobs.models import Job
-from scheduling.models import Rule
+from scheduling.upstream.periods import RuleName
 from workflows import members
 from workflows.dependencies import cycles, reading
 from workflows.dependencies.models import Dependency, Subject, end_of, row_of
-from workflows.dependencies.network import Link
+from workflows.dependencies.network import PREVIOUS, SAME, Link
 from workflows.locking import locked
 from workflows.models import Flow
 
@@ -35,17 +35,17 @@ class NewDependencies(Dependant):
         [], max_length=MAX_DEPENDENCIES, description="The job itself means its previous run."
     )
     upstream_flow: Id | None = Field(None, description="As a whole, unless jobs are given.")
-    rule: Rule | None = Field(None, description="The same period, if left out.")
+    rule: RuleName | None = Field(None, description="The same period, if left out.")
 
 
 class RuleChange(Spec):
-    rule: Rule
+    rule: RuleName
 
 
 class NewEdge(Spec):
     upstream: Id
     job: Id
-    rule: Rule = Rule.SAME_PERIOD
+    rule: RuleName = SAME
 
 
 def find(actor: Actor, job: int | None, flow: int | None, *, prefix: str = "") -> Subject:
@@ -80,7 +80,9 @@ def add(actor: Actor, new: NewDependencies) -> list[Dependency]:
             return store(actor, owner, rules)
 
 
-def change(actor: Actor, dependency: Dependency, rule: Rule, *, on_canvas: bool = False) -> None:
+def change(
+    actor: Actor, dependency: Dependency, rule: RuleName, *, on_canvas: bool = False
+) -> None:
     actor.require(Action.DEVELOP)
     with locked(actor.space, dependency):
         _require_editable(actor, dependency, on_canvas)
@@ -121,23 +123,23 @@ def require_right(actor: Actor, owner: Subject) -> None:
                 rights.require(actor, Action.DEVELOP, job)
 
 
-def checked_rule(owner: Subject, upstream: Subject, rule: Rule | None) -> Rule:
+def checked_rule(owner: Subject, upstream: Subject, rule: RuleName | None) -> RuleName:
     """Also refuses an upstream that the owner is part of, or that is part of the owner."""
     if owner == upstream:
         if isinstance(owner, Flow):
             raise Refused(Message("A flow cannot depend on itself."))
-        if rule not in (None, Rule.PREVIOUS_PERIOD):
+        if rule not in (None, PREVIOUS):
             raise Refused(Message("A job can depend only on its own previous run."))
-        return Rule.PREVIOUS_PERIOD
+        return PREVIOUS
     match owner, upstream:
         case Job() as job, Flow() as flow if members.flow_of(job) == flow:
             raise Refused(cycles.on_own_flow(job, flow))
         case Flow() as flow, Job() as job if members.flow_of(job) == flow:
             raise Refused(cycles.on_own_job(flow, job))
-    return rule or Rule.SAME_PERIOD
+    return rule or SAME
 
 
-def store(actor: Actor, owner: Subject, rules: Mapping[Subject, Rule]) -> list[Dependency]:
+def store(actor: Actor, owner: Subject, rules: Mapping[Subject, RuleName]) -> list[Dependency]:
     """Add drafts that have been checked one by one. The space is locked."""
     if reading.drafts_of(owner).count() + len(rules) > MAX_DEPENDENCIES:
         message = Message(

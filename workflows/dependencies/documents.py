@@ -13,12 +13,12 @@ from headrace.spaces.access import Actor
 from headrace.spaces.documents import later
 from headrace.spaces.models import Space
 from jobs import documents as job_documents
-from scheduling.models import Rule
+from scheduling.upstream.periods import RuleName
 from workflows import documents as flow_documents
 from workflows import flows
 from workflows.dependencies import declared, reading
 from workflows.dependencies.models import Subject, end_of, link_of
-from workflows.dependencies.network import End
+from workflows.dependencies.network import SAME, End
 from workflows.locking import locked
 
 KEY = "depends_on"
@@ -27,7 +27,7 @@ KEY = "depends_on"
 class Entry(Spec):
     job: Name | None = None
     flow: Name | None = Field(None, description="As a whole, or else the one that holds `job`.")
-    rule: Rule | None = None
+    rule: RuleName | None = None
 
 
 def entries(space: Space, *, submitted: bool = False) -> dict[End, list[dict[str, str]]]:
@@ -41,7 +41,7 @@ def entries(space: Space, *, submitted: bool = False) -> dict[End, list[dict[str
     ):
         link = link_of(job, flow, upstream_job, upstream_flow, rule)
         entry = {str(link.upstream.kind): job_name or flow_name}
-        found[link.owner].append(entry if rule == Rule.SAME_PERIOD else entry | {"rule": rule})
+        found[link.owner].append(entry if rule == SAME else entry | {"rule": rule})
     return dict(found)
 
 
@@ -95,7 +95,7 @@ def _keep_only(actor: Actor, owner: Subject, listed: list[Entry]) -> None:
 def _add_missing(actor: Actor, owner: Subject, listed: list[Entry]) -> None:
     names = [entry.job for entry in listed if entry.job]
     jobs = {job.name: job for job in actor.space.jobs.filter(name__in=names).defer("draft")}
-    rules: dict[Subject, Rule] = {}
+    rules: dict[Subject, RuleName] = {}
     for index, entry in enumerate(listed):
         with inside(index):
             upstream = _upstream(actor, entry, jobs.get(entry.job or ""))

@@ -6,10 +6,11 @@ from typing import Any
 from headrace.spaces.access import Actor
 from jobs.groups import Id
 from jobs.models import Job
-from scheduling.models import Rule
 from scheduling.upstream import explaining
+from scheduling.upstream.periods import RuleName
 from workflows.dependencies import declared, reading
 from workflows.dependencies.models import end_of
+from workflows.dependencies.network import SAME
 
 SHOWN_PAIRS = 5
 
@@ -17,7 +18,7 @@ SHOWN_PAIRS = 5
 class MeaningQuery(declared.Dependant):
     upstream_job: Id | None = None
     upstream_flow: Id | None = None
-    rule: Rule = Rule.SAME_PERIOD
+    rule: RuleName = SAME
 
 
 def meaning(actor: Actor, query: MeaningQuery) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def meaning(actor: Actor, query: MeaningQuery) -> dict[str, Any]:
     }
 
 
-def _pair(job: Job, upstream: Job, rule: Rule) -> dict[str, Any]:
+def _pair(job: Job, upstream: Job, rule: RuleName) -> dict[str, Any]:
     meant = explaining.meaning(job, upstream, rule)
     return {
         "job": job.name,

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from scheduling.upstream.periods import RuleName
 
+SAME: RuleName = "same_period"
 PREVIOUS: RuleName = "previous_period"
 
 

@@ -23,7 +23,7 @@ class DependencySerializer(serializers.Serializer[Any]):
     type = serializers.CharField(help_text=f"One of: {', '.join(get_args(Type))}.")
     upstream_job = UpstreamJobSerializer(allow_null=True)
     upstream_flow = NamedSerializer(allow_null=True, help_text="Or the flow that holds the job.")
-    rule = serializers.ChoiceField(Rule.choices)
+    rule = serializers.ChoiceField(Rule.values)
     on_canvas = serializers.BooleanField(help_text="It is changed as an edge of its flow.")
     submitted = serializers.BooleanField(help_text="It is in force as it stands here.")
     upstream_submitted = serializers.BooleanField()
@@ -71,7 +71,7 @@ class DrawnFlowSerializer(DrawnSerializer):
 
 class DrawnEdgeSerializer(serializers.Serializer[Any]):
     to = serializers.CharField(help_text="What depends: job:ID or flow:ID.")
-    rule = serializers.ChoiceField(Rule.choices)
+    rule = serializers.ChoiceField(Rule.values)
     submitted = serializers.BooleanField()
 
     def get_fields(self) -> dict[str, Any]:
@@ -89,7 +89,7 @@ class CanvasEdgeSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     upstream = serializers.IntegerField(source="upstream_job_id")
     job = serializers.IntegerField(source="job_id")
-    rule = serializers.ChoiceField(Rule.choices)
+    rule = serializers.ChoiceField(Rule.values)
 
 
 class MeantRunsSerializer(serializers.Serializer[Any]):
