@@ -127,7 +127,7 @@ def test_closing_an_old_generation_leaves_a_later_one_at_work(actor, orders, key
         fill(session, orders.identifier, 7)
         assert close_gate(key, 1) is None
         forget_gates([key])
-        install()
+        install([actor.space])
         session.commit(RECEIPT)
     assert close_gate(key, 1) == RECEIPT
     assert 7 in ids()

@@ -141,7 +141,7 @@ def test_starting_mends_privileges_that_a_crash_left_behind(
     login = roles.login_of(developer, writes=True)
     warehouse_sql(f"grant {roles.writers(actor.space)} to {login}")
     assert rights(developer, orders) == {"read", "write"}
-    install()
+    install([actor.space])
     assert rights(developer, orders) == set()
 
 

@@ -196,7 +196,7 @@ def modest_warehouse(stores):
 
 
 def test_the_platform_role_need_not_be_a_superuser(modest_warehouse, stores, api_as, session_of):
-    install()
+    install([])
     owner = new_owner()
     developer = members.grant(owner.space, new_user("developer"), Role.DEVELOPER)
     api = api_as(owner)

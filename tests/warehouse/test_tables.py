@@ -277,7 +277,7 @@ def test_metadata_that_failed_to_commit_catches_up_with_the_warehouse(
     with pytest.raises(AssertionError):
         assert_in_step()
     if then == "restart":
-        install()
+        install([actor.space])
     else:
         api.post("tables/", {"name": "dim.other", "columns": [ID]})
     assert_in_step()

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from django.db import connection as metadata
@@ -41,12 +42,13 @@ _GRANTS = sql.SQL("""
 """)
 
 
-def install() -> None:
+def install(only: Sequence[Space] | None = None) -> None:
+    """Prepares what all spaces share, and then each space, or `only` these."""
     _close_metadata()
     with as_owner() as connection:
         take_turns(connection, "install")
         _install_system_schema(connection)
-    spaces = list(Space.objects.all())
+    spaces = list(Space.objects.all()) if only is None else only
     for space in spaces:
         journal.recover(space)
         roles.prepare_space(space)
