@@ -10,6 +10,8 @@ from playwright.sync_api import Locator, expect, sync_playwright
 from tests.support import unavailable
 
 PATIENCE_MILLISECONDS = 30_000
+# The first is Chromium without its own interface, which the others build for every new context.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 QUIET = [
     "--disable-background-networking",
     "--disable-breakpad",
@@ -26,9 +28,7 @@ expect.set_options(timeout=PATIENCE_MILLISECONDS)
 
 @pytest.fixture(scope="package")
 def browser():
-    program = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         unavailable("Chromium", "no chromium or google-chrome is on the PATH")
     with sync_playwright() as playwright:
