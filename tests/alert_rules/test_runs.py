@@ -9,9 +9,11 @@ from django.db.models.functions import Now
 from django.test.utils import CaptureQueriesContext
 
 from alerts.events import records, telling
+from alerts.events.runs import notice_late_and_long_runs
 from alerts.models import Delivery, Event
 from jobs.engine import execution, transitions
 from jobs.models import Run
+from scheduling.upstream import graph
 from tests.alert_rules.conftest import duties
 from tests.support.bench import success
 from tests.support.runs import unseen
@@ -169,6 +171,19 @@ def test_a_late_run_says_what_it_waits_for(watched, bench):
     (delivery,) = watched.deliveries()
     assert delivery.run_id == second
     assert str(first) in delivery.body.splitlines()[0]
+
+
+@unseen()
+def test_a_run_that_waits_for_its_upstream_is_late_and_told_once(watched, bench, api):
+    job = watched.job["id"]
+    graph.replace([job], [(job, bench.job("orders", a={})["id"], "same_period")])
+    watched.rule(when="not_started", minutes=10)
+    watched.let_pass(240)
+    run = watched.scheduled_run()
+    notice_late_and_long_runs()
+    assert Event.objects.filter(run=run).count() == 1
+    api.post(f"runs/{run}/skip-upstream/")
+    assert watched.told() == [LATE]
 
 
 def test_a_frozen_run_is_not_late(watched, api):

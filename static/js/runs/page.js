@@ -51,7 +51,7 @@ const neverStarted = element(
 part("graph").append(neverStarted);
 
 const actions = runActions(watch, { allowed: pageData("may-operate"), onRerun: ({ id }) => location.assign(pageUrl(`runs/${id}/`)) });
-const waits = waitsOf(watch, { allowed: pageData("may-operate") });
+const waits = waitsOf(watch, { allowed: pageData("may-operate"), onResize: () => view.fit() });
 part("stage").prepend(waits.root);
 part("actions").append(waits.skip, ...Object.values(actions));
 if (pageData("may-operate")) part("actions").append(rerunDownstreamButton(watch));

@@ -38,17 +38,23 @@ function confirmSkip(watch) {
 }
 
 /** {root, skip}: the list, and the button that is shown if `allowed` and there is something to skip. */
-export function waitsOf(watch, { allowed }) {
+export function waitsOf(watch, { allowed, onResize }) {
   const root = element("div", { class: "run-waits", hidden: true });
   const skip = button(gettext("Run without waiting"), {
     icon: "player-skip-forward",
     hidden: true,
     onclick: async () => (await confirmSkip(watch)) && watch.refresh(),
   });
+  const show = (shown) => {
+    if (root.hidden !== shown) return;
+    root.hidden = !shown;
+    onResize();
+  };
   let asked = { reason: null, at: 0 };
   watch.onRun(async (run) => {
     if (run.state !== "waiting") {
-      root.hidden = skip.hidden = true;
+      show(false);
+      skip.hidden = true;
       asked = { reason: null, at: 0 };
       return;
     }
@@ -63,7 +69,7 @@ export function waitsOf(watch, { allowed }) {
       list(gettext("Waiting for"), found.waits, run.id),
       more > 0 && element("p", { class: "text-secondary m-0" }, interpolate(gettext("Other waits: %(more)s."), { more }, true)),
     ]);
-    root.hidden = found.count === 0;
+    show(found.count > 0);
     skip.hidden = !(allowed && found.skippable);
   });
   return { root, skip };
