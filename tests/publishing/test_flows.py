@@ -134,6 +134,7 @@ def test_a_whole_flow_replaces_the_targets_and_a_rollback_undoes_it(dev, prod, c
     assert not prod.space.flows.exists()
 
 
+@pytest.mark.slow
 def test_a_rollback_takes_offline_what_was_put_online_and_warns_of_later_edits(dev, prod):
     dev.apply(jobs=[scheduled("up"), scheduled("a", "up"), sql("by_hand")])
     dev.do("submit", "up", "a", "by_hand")
@@ -147,6 +148,7 @@ def test_a_rollback_takes_offline_what_was_put_online_and_warns_of_later_edits(d
     assert (prod.export(), prod.statuses()) == (before, {"a": "offline"})
 
 
+@pytest.mark.slow
 def test_flows_that_depend_on_each_other_travel_together(dev, prod):
     dev.apply(
         flows=[{"name": "z"}, {"name": "a", "depends_on": [{"flow": "z", "rule": "latest"}]}],

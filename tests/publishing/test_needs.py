@@ -4,6 +4,8 @@ import random
 from io import BytesIO
 from uuid import UUID
 
+import pytest
+
 from headrace.files import services as files
 from headrace.files import storage
 from headrace.files.specs import FileSpec
@@ -54,6 +56,7 @@ def test_tables_are_made_and_added_to_but_lose_nothing(dev, prod, warehouse_sql)
     assert warehouse_sql(f"select id, old, zone from {table}") == [(1, "kept", None)]
 
 
+@pytest.mark.slow
 def test_a_refusal_leaves_both_databases_as_they_were(dev, prod, postgres_source, warehouse_sql):
     postgres_source.execute("create table orders (id integer)")
     source = f'{{name: shop, url: "{postgres_source.url_with_password}"}}'

@@ -21,6 +21,7 @@ from scheduling import schedules
 from scheduling.models import Schedule
 from workflows import flows, folders, members, parameters, signals
 from workflows.dependencies import documents as dependencies
+from workflows.dependencies.models import end_of
 from workflows.models import Flow, Member
 from workflows.publishing.cargo import carriers
 from workflows.publishing.contents import Entry, PackedFlow, PackedJob
@@ -171,7 +172,7 @@ def withdraw_changed(target: Actor, declared: Declared) -> Declared:
     present = dependencies.entries(target.space, submitted=False)
     changed = []
     for item, entries in declared:
-        old = present.get(("job" if isinstance(item, Job) else "flow", item.pk), [])
+        old = present.get(end_of(item), [])
         if old != entries:
             changed.append((item, entries))
             if old:

@@ -12,6 +12,7 @@ from jobs.graphs import Graph
 from jobs.models import Job, Reference
 from workflows import folders
 from workflows.dependencies import documents as dependencies
+from workflows.dependencies.models import end_of
 from workflows.models import Flow, Member
 from workflows.publishing import mapping
 from workflows.publishing.cargo import carriers
@@ -58,11 +59,11 @@ def pack_jobs(actor: Actor, jobs: Sequence[Job], *, backup: bool = False) -> lis
             settings=_settings(job, paths[job.group_id]) | added,
             flow=place.flow.name if place else None,
             position=(place.x, place.y) if place else None,
-            depends_on=submitted.get(("job", job.pk), []),
+            depends_on=submitted.get(end_of(job), []),
         )
         if backup:
             one.draft, one.status = job.draft, job.status
-            one.draft_depends_on = drafted.get(("job", job.pk), [])
+            one.draft_depends_on = drafted.get(end_of(job), [])
             one.settings |= {"owner": job.owner.username, "run_as": job.run_as.username}
         else:
             with revisions.naming(job):
@@ -105,8 +106,8 @@ def pack_flows(actor: Actor, flows: Sequence[Flow]) -> list[PackedFlow]:
             folder=paths[flow.folder_id],
             description=flow.description,
             params=list(flow.params.items()),
-            depends_on=submitted.get(("flow", flow.pk), []),
-            draft_depends_on=drafted.get(("flow", flow.pk), []),
+            depends_on=submitted.get(end_of(flow), []),
+            draft_depends_on=drafted.get(end_of(flow), []),
             submitted=flow.submitted,
         )
         for flow in flows
