@@ -12,7 +12,7 @@ from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.language import say
 from scheduling.backfills import plans, previews, services
 from scheduling.backfills.listing import backfills_of, reason_of, steps_of
-from scheduling.backfills.models import Backfill, Step
+from scheduling.backfills.models import Backfill
 from scheduling.backfills.selection import BackfillSpec
 
 
@@ -44,7 +44,7 @@ class BackfillDetailSerializer(BackfillSerializer):
         return say(reason) if (reason := reason_of(backfill)) else None
 
 
-class BackfillStepSerializer(serializers.Serializer[Step]):
+class BackfillStepSerializer(serializers.Serializer[Any]):
     job = serializers.IntegerField(source="job_id")
     name = serializers.CharField(source="job.name")
     plan_time = serializers.DateTimeField()
