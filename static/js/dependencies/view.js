@@ -12,7 +12,7 @@ const LEAST_SCALE = 0.4;
 
 function cardFor({ id, name, url, flow, status, submitted, focus }) {
   const { label, icon, colour } = stateLook(status);
-  const detail = submitted ? label : `${label} · ${gettext("Not submitted")}`;
+  const detail = submitted ? label : [label, gettext("Not submitted")].join(" · ");
   return { id: `job:${id}`, frame: flow ? `flow:${flow}` : null, name, url, icon, colour, detail, tone: focus ? "marked" : null };
 }
 
