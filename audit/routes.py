@@ -8,7 +8,7 @@ from functools import partial
 
 from django.utils.translation import gettext_noop
 
-from audit import bulk, dependencies, flows, objects, publishing
+from audit import bulk, debugging, dependencies, flows, objects, publishing
 from audit.models import Category
 from audit.recording import Deed
 from audit.sentences import SENTENCES, sentence
@@ -281,6 +281,7 @@ DESCRIBED: dict[str, Describer] = {
     **flows.DESCRIBED,
     **dependencies.DESCRIBED,
     **bulk.DESCRIBED,
+    **debugging.DESCRIBED,
     "PATCH job-detail": _edited_job,
     "POST job-submit": _submitted,
     "POST revision-restore": _restored,

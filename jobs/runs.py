@@ -1,6 +1,6 @@
 """Starting, stopping and repeating runs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -24,6 +24,9 @@ from jobs.states import UNFINISHED, State
 
 # Whoever starts a run by hand is not still waiting for it the next day.
 MANUAL_WAIT_MINUTES = 60
+
+# Each may refuse a draft that someone is about to run, rerun or resume. Nothing is locked yet.
+draft_checks: list[Callable[[Actor, Job, Graph], None]] = []
 
 
 class RunRequest(parameters.When):
@@ -54,7 +57,18 @@ def run_now(actor: Actor, job: Job, request: RunRequest) -> Run:
     _require_known(request.params, job.graph)
     run, plan_time = Run(kind=Kind.MANUAL), _planned(actor, request)
     _require_choices(actor, job.graph, plan_time, request.params, usual_time=run.created_at)
+    _check_draft(actor, job, job.graph)
     return _queue(run, actor, job, job.graph, plan_time, request.params)
+
+
+def prepare(actor: Actor, job: Job, kind: Kind, plan_time: datetime) -> Run:
+    """An unsaved run of the locked job's draft, for `transitions.create`."""
+    rights.require(actor, Action.OPERATE, job)
+    run = Run(kind=kind)
+    _require_choices(actor, job.graph, plan_time, {}, usual_time=run.created_at)
+    follow_policy(run, job)
+    _describe(run, actor, job, job.graph, plan_time, {})
+    return run
 
 
 def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
@@ -84,7 +98,8 @@ def try_node(actor: Actor, job: Job, request: TrialRequest) -> Run:
 def rerun(actor: Actor, run: Run, how: Repetition) -> Run:
     """A new run of every node, for the same planned time."""
     graph, revision = _to_repeat(actor, run, how)
-    again = Run(kind=run.kind, revision=revision)
+    # Outside its flow's order, a debug run is just a run of the draft.
+    again = Run(kind=Kind.MANUAL if run.kind == Kind.DEBUG else run.kind, revision=revision)
     return _queue(again, actor, run.job, graph, run.plan_time, run.overrides)
 
 
@@ -158,7 +173,9 @@ def _to_repeat(actor: Actor, run: Run, how: Repetition) -> tuple[Graph, int | No
     else:
         latest = run.job.revisions.latest("number")
         graph, revision = latest.graph, latest.number
-    usual_time = run.created_at if run.kind == Kind.MANUAL else run.plan_time
+    if revision is None:
+        _check_draft(actor, run.job, graph)
+    usual_time = run.created_at if run.kind in (Kind.MANUAL, Kind.DEBUG) else run.plan_time
     _require_choices(actor, graph, run.plan_time, run.overrides, usual_time)
     return graph, revision
 
@@ -187,12 +204,28 @@ def _create(
     plan_time: datetime,
     overrides: Mapping[str, str],
 ) -> None:
+    _describe(run, actor, job, graph, plan_time, overrides)
+    transitions.create([(run, graph)])
+
+
+def _describe(
+    run: Run,
+    actor: Actor,
+    job: Job,
+    graph: Graph,
+    plan_time: datetime,
+    overrides: Mapping[str, str],
+) -> None:
     configs.require_runnable(graph)
     run.space, run.job, run.started_by = actor.space, job, actor.user
     run.plan_time, run.overrides = plan_time, dict(overrides)
     run.params = _values(actor, graph, plan_time, overrides)
     run.snapshot = Snapshot.of(graph)
-    transitions.create([(run, graph)])
+
+
+def _check_draft(actor: Actor, job: Job, graph: Graph) -> None:
+    for check in draft_checks:
+        check(actor, job, graph)
 
 
 def _planned(actor: Actor, when: parameters.When) -> datetime:

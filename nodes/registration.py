@@ -6,9 +6,10 @@ from django.db import transaction
 from django.db.models.signals import post_delete
 
 from headrace.warehouse import loaded_files, watermarks
-from jobs import node_waits
+from jobs import node_waits, revisions, runs
 from jobs.models import Job
 from nodes import source_limits
+from nodes.sql import rules as sql_rules
 
 
 def _forget_progress(instance: Job, **_: Any) -> None:
@@ -19,4 +20,6 @@ def _forget_progress(instance: Job, **_: Any) -> None:
 
 
 node_waits.explainers.append(source_limits.waits_of)
+revisions.checks.append(sql_rules.require_unblocked)
+runs.draft_checks.append(sql_rules.require_unblocked)
 post_delete.connect(_forget_progress, Job)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from typing import Any
 from uuid import UUID
@@ -14,6 +14,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from headrace.core.errors import HeadraceError
 from headrace.core.specs import Spec, parse
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.downloads import csv_download, download
@@ -86,6 +87,7 @@ class RunViewSet(mixins.RetrieveModelMixin, SpaceViewSet):
         lines = list(run.log.filter(id__gt=self.query(Cursor).after)[: LOG_PAGE + 1])
         # A resume between the two reads may have brought nodes of a newer graph.
         nodes = [node for node in run.nodes.all() if node.key in run.graph.by_key]
+        _hide_forbidden_rows(self.actor, run, nodes)
         watched = {
             "run": run,
             "nodes": nodes,
@@ -178,6 +180,16 @@ class RunViewSet(mixins.RetrieveModelMixin, SpaceViewSet):
         rows = RejectedRow.objects.filter(node__in=nodes)
         rights.require_rows_of(self.actor, run, rows.values_list("node__key", flat=True))
         return rows.select_related("node").defer("node__outputs")
+
+
+def _hide_forbidden_rows(actor: Actor, run: Run, nodes: Iterable[NodeRun]) -> None:
+    """A debug run's results were read with the rights of the job's user, not the reader's."""
+    for node in nodes:
+        if any(output["grid"] for output in node.outputs):
+            try:
+                rights.require_rows_of(actor, run, [node.key])
+            except HeadraceError:
+                node.outputs = [output | {"grid": None} for output in node.outputs]
 
 
 def _log_text(run: Run, zone: tzinfo) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from headrace.core.errors import inside
 from headrace.core.messages import Message
@@ -17,6 +17,7 @@ from headrace.warehouse.sql.execution import Outcome, execute
 from headrace.warehouse.sql.scripts import FinalSql, Reference, Script, Statement, read_script
 from headrace.warehouse.tables import RESOURCE_KIND
 from jobs.context import NodeContext, NodeResult, Output
+from jobs.models import Kind
 from jobs.node_types import NodeType, Scope, Use, register
 
 SAMPLE_ROWS = 10_000
@@ -24,6 +25,9 @@ SHOWN_ROWS = 200
 MAX_GRIDS = 20
 # After this many rows the next node would plan on stale statistics, long before autovacuum comes.
 ANALYZE_AFTER_ROWS = 10_000
+
+# Each may ask that a real run keep its queries' first rows, as a trial does.
+row_keepers: list[Callable[[NodeContext], bool]] = []
 
 
 class SqlConfig(Spec):
@@ -92,16 +96,18 @@ def _run_script(
     def schema(table: Reference) -> str:
         return copies.get(table.name) or schema_of(context.actor.space, table.name.layer)
 
+    keeps_rows = context.trial is not None or any(keeps(context) for keeps in row_keepers)
+    shown = SHOWN_ROWS if keeps_rows else 0
     rows = 0
     touched: Counter[TableName] = Counter()
     outputs: list[Output] = []
     for statement in script.statements:
-        outcome = _run_statement(statement, statement.final(schema), session, context)
+        outcome = _run_statement(statement, statement.final(schema), session, context, shown)
         rows += outcome.written
         context.report.progress(rows)
         touched.update({table.name: outcome.written for table in statement.tables if table.writes})
-        if context.trial:
-            room = sum(output.grid is not None for output in outputs) < MAX_GRIDS
+        if context.trial or context.run_kind == Kind.DEBUG:
+            room = keeps_rows and sum(output.grid is not None for output in outputs) < MAX_GRIDS
             outputs.append(Output(statement.heading, outcome.rows, outcome.grid if room else None))
     for name, count in touched.items():
         if count >= ANALYZE_AFTER_ROWS and not context.trial:
@@ -131,13 +137,12 @@ def _make_copies(
 
 
 def _run_statement(
-    statement: Statement, final: FinalSql, session: Session, context: NodeContext
+    statement: Statement, final: FinalSql, session: Session, context: NodeContext, shown: int
 ) -> Outcome:
     context.cancellation.check()
     line = statement.line
     context.report.log(Message("Line %(line)s: running\n%(sql)s", line=line, sql=final.text))
     started = time.monotonic()
-    shown = SHOWN_ROWS if context.trial else 0
     outcome = execute(session.connection, statement, final, context.actor.space, shown)
     facts = {
         "line": line,

@@ -122,7 +122,7 @@ def is_followed(config: TableImportConfig, context: NodeContext) -> bool:
     """Any other run makes up for a past day, and reads whatever its filter selects."""
     if not config.watermark:
         return False
-    if context.run_kind in (Kind.MANUAL, Kind.SCHEDULED, Kind.TRIAL):
+    if context.run_kind in (Kind.MANUAL, Kind.DEBUG, Kind.SCHEDULED, Kind.TRIAL):
         return True
     if config.mode == "append":
         raise Refused(Message("A backfill would append again what the watermark has passed."))

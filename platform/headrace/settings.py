@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "workflows",
     "workflows.dependencies",
     "workflows.publishing",
+    "workflows.debugging",
     "audit",
     "headrace.spaces.admin_app.AdminConfig",
     "django.contrib.auth",

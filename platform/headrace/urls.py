@@ -32,6 +32,7 @@ space_api = [
     path("", include("workflows.api")),
     path("", include("workflows.dependencies.api")),
     path("", include("workflows.bulk.api")),
+    path("", include("workflows.debugging.api")),
     path("", include("audit.api")),
 ]
 api: list[URLPattern | URLResolver] = [

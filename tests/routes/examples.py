@@ -55,6 +55,16 @@ def _linked(actor, apply_yaml):
     }
 
 
+def _blocked_debug_run(api):
+    flow = done(api.post("flows/", {"name": "careless"})).json()["id"]
+    wipe = {"name": "wipe", "type": "sql", "config": {"script": "truncate stg.orders"}}
+    done(api.post(f"flows/{flow}/jobs/", wipe))
+    done(api.put("sql-rules/truncate/", {"level": "block"}))
+    [run] = done(api.post(f"flows/{flow}/debug/")).json()["runs"]
+    done(api.put("sql-rules/truncate/", {"level": "off"}))
+    return {"blocked_flow": flow, "blocked_run": run}
+
+
 def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     """Fill the actor's space, and return what each <name> stands for."""
     api, space, partner = bench.api, actor.space, new_owner()
@@ -105,6 +115,7 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     flow_job = done(api.post(f"flows/{flow}/jobs/", step)).json()["id"]
     return {
         **_linked(actor, apply_yaml),
+        **_blocked_debug_run(api),
         "flow": flow,
         "flow_folder": done(api.post("flow-folders/", {"name": "trade"})).json()["id"],
         "flow_job": flow_job,

@@ -3,5 +3,6 @@
 import { attach as backfill } from "../backfills/attachment.js";
 import { attach as dependencies } from "../dependencies/attachment.js";
 import { attach as publishing } from "../publishing/attachment.js";
+import { attach as debugging } from "./debug.js";
 
-export const ATTACHMENTS = [dependencies, backfill, publishing];
+export const ATTACHMENTS = [dependencies, backfill, publishing, debugging];

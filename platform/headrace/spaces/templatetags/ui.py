@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from headrace.spaces.language import say_stored
 from headrace.spaces.models import Space, User
@@ -21,6 +22,8 @@ register.filter("said", say_stored)
 _GREY, _BLUE, _GREEN, _RED, _AMBER = "#5f707a", "#1864ab", "#237a3b", "#c92a2a", "#a85708"
 _STATES = {
     "waiting": (_("Waiting"), "hourglass", _GREY),
+    "blocked": (pgettext_lazy("debug run", "Blocked"), "ban", _RED),
+    "held": (pgettext_lazy("debug run", "Held"), "player-pause", _AMBER),
     "queued": (_("Queued"), "clock", _BLUE),
     "running": (_("Running"), "loader-2", _BLUE),
     "stopping": (_("Stopping"), "loader-2", _AMBER),

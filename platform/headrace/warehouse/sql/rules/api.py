@@ -14,14 +14,14 @@ _LEVELS = "off, warn or block"
 
 
 @extend_schema_field(str)
-class _Sentence(serializers.ReadOnlyField):
+class Sentence(serializers.ReadOnlyField):
     def to_representation(self, value: Message) -> str:
         return say(value)
 
 
 class SqlRuleSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
-    label = _Sentence()  # type: ignore[assignment]
+    label = Sentence()  # type: ignore[assignment]
     level = serializers.CharField(help_text=_LEVELS)
     example = serializers.CharField()
 
@@ -30,7 +30,7 @@ class SqlFindingSerializer(serializers.Serializer[Any]):
     rule = serializers.CharField()
     level = serializers.CharField(help_text=_LEVELS)
     line = serializers.IntegerField()
-    message = _Sentence()
+    message = Sentence()
 
 
 class SqlRuleViewSet(SpaceViewSet):
