@@ -16,6 +16,7 @@ from rest_framework.response import Response
 
 from headrace.core.errors import HeadraceError
 from headrace.core.specs import Spec, parse
+from headrace.spaces.access import Actor
 from headrace.spaces.api.base import SpaceViewSet
 from headrace.spaces.api.downloads import csv_download, download
 from headrace.spaces.language import say_stored

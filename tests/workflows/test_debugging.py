@@ -59,7 +59,9 @@ def test_on_random_graphs_a_scope_takes_just_its_jobs_upstream_first():
     chance = random.Random(6)
     for _ in range(100):
         jobs = chance.sample(range(1, 100), 8)
-        edges = [(a, b) for at, a in enumerate(jobs) for b in jobs[at + 1 :] if chance.random() < 0.2]
+        edges = [
+            (a, b) for at, a in enumerate(jobs) for b in jobs[at + 1 :] if chance.random() < 0.2
+        ]
         below = {}
         for job in reversed(jobs):
             below[job] = {job}.union(*(below[b] for a, b in edges if a == job))
@@ -158,7 +160,9 @@ def test_a_block_refuses_a_developer_only_a_script_that_is_not_yet_submitted(
     developer = api_as(member("developer"))
     rule(api, "missing_where", "block")
     for action in "runs", "submit":
-        assert "Node a: Line 2: Without WHERE" in refusal(developer.post(f"jobs/{job}/{action}/"), 403)
+        assert "Node a: Line 2: Without WHERE" in refusal(
+            developer.post(f"jobs/{job}/{action}/"), 403
+        )
     done(api.post(f"jobs/{job}/submit/"))
     done(change_job(developer, job, retries=1))
     for action in "runs", "submit":
