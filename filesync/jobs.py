@@ -64,7 +64,7 @@ class JobFilter(FilterSet):  # type: ignore[misc]
 def refuse_change_unless_offline(
     job: Job, graph: Graph, fields: Mapping[str, Any], **_: Any
 ) -> None:
-    edited = fields.keys() - _RUN_SETTINGS or _unplaced(graph) != _unplaced(job.graph)
+    edited = fields.keys() - _RUN_SETTINGS or _own(graph) != _own(job.graph)
     if edited and _is_held(job):
         # Not a Conflict, which clients take for someone else's save.
         raise Refused(
@@ -88,5 +88,7 @@ def _is_held(job: Job) -> bool:
     return revision is not None and is_file_sync(revision.graph)
 
 
-def _unplaced(graph: Graph) -> Graph:
-    return replace(graph, nodes=tuple(replace(node, x=0, y=0) for node in graph.nodes))
+def _own(graph: Graph) -> Graph:
+    """Neither moving its node nor a change to its flow's parameters is editing the job."""
+    nodes = tuple(replace(node, x=0, y=0) for node in graph.nodes)
+    return replace(graph, nodes=nodes).with_params(of_flow={})

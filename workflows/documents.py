@@ -68,7 +68,7 @@ def _apply_flow(actor: Actor, data: Any, environment: Mapping[str, str]) -> str:
         flows.move_flow(actor, flow, flows.FlowMove(folder=folder))
 
     def change(**given: Any) -> None:
-        flows.change_flow(actor, flow, flows.FlowChange(version=flow.version, **given))
+        flows.change_flow(actor, flow, parse(flows.FlowChange, {"version": flow.version, **given}))
 
     change(description=entry.description)
     if entry.params is not None:

@@ -1,10 +1,10 @@
 """Which jobs a flow holds, and where they lie on its canvas."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import Http404
 from pydantic import Field
@@ -26,6 +26,12 @@ MAX_JOBS = 500
 _WIDTH, _HEIGHT, _MARGIN, _COLUMNS = 260, 110, 60, 5
 
 Point = tuple[int, int]
+
+
+class Move(NamedTuple):
+    jobs: list[Job]
+    source: Flow | None
+    target: Flow | None
 
 
 class Spot(Spec):
@@ -117,6 +123,20 @@ def move(
     actor: Actor, jobs: Sequence[Job], target: Flow | None, at: Point | None = None
 ) -> list[Job]:
     """The space is locked. Gives those that were elsewhere, as they are now."""
+    moves = place(actor, jobs, target, at)
+    announce(actor, moves)
+    return [job for one in moves for job in one.jobs]
+
+
+def announce(actor: Actor, moves: Iterable[Move]) -> None:
+    for one in moves:
+        signals.jobs_moved.send(Flow, actor=actor, **one._asdict())
+
+
+def place(
+    actor: Actor, jobs: Sequence[Job], target: Flow | None, at: Point | None = None
+) -> list[Move]:
+    """Half of a move. The caller announces it before the transaction ends."""
     ids = [job.pk for job in jobs]
     found = Member.objects.filter(job__in=ids).select_related("flow")
     sources = {member.job_id: member.flow for member in found}
@@ -137,9 +157,7 @@ def move(
     if target and moved:
         spots = zip(moved, _spots(target, at), strict=False)
         Member.objects.bulk_create(Member(job=job, flow=target, x=x, y=y) for job, (x, y) in spots)
-    for source, together in by_source.items():
-        signals.jobs_moved.send(Flow, actor=actor, jobs=together, source=source, target=target)
-    return moved
+    return [Move(together, source, target) for source, together in by_source.items()]
 
 
 def save_layout(actor: Actor, flow: Flow, layout: Layout) -> None:

@@ -118,6 +118,19 @@ def test_a_move_that_would_make_a_cycle_is_refused(chain):
     assert chain.pairs == {"a>b", "b>y", "y>z"}
 
 
+def test_a_flow_that_an_online_job_depends_on_cannot_be_emptied(chain):
+    chain.make("x", F="a b").submit("F").depend("x", "F")
+    done(chain.do("online", "x").try_move("a", "F", "remove-jobs"))
+    assert "depend on flow F" in refusal(chain.try_move("b", "F", "remove-jobs"))[1]
+    assert chain.pairs == {"b>x"}
+
+
+def test_one_entry_moves_a_job_into_the_flow_that_it_stops_depending_on(chain):
+    chain.make("x", F="a").depend("x", "F")
+    chain.apply(jobs=[{"name": "x", "flow": "F", "depends_on": ["a"]}])
+    assert [row["on_canvas"] for row in chain.read("x")["dependencies"]] == [True]
+
+
 def test_a_flow_that_an_online_job_depends_on_cannot_be_dissolved(chain, api):
     chain.make("x", F="a").submit("F").depend("x", "F")
     chain.do("online", "x")

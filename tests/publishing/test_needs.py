@@ -12,6 +12,7 @@ from headrace.files.specs import FileSpec
 from jobs.graphs import Graph, Node
 from jobs.models import Queue
 from tests.publishing.support import LATER, actions, sql
+from tests.support import wait_until
 from tests.support.grants import done
 from tests.support.sshd import unreachable_login
 from tests.workflows.support import refusal
@@ -165,3 +166,38 @@ def test_over_any_edits_keys_stay_distinct_and_a_node_keeps_its_own():
             assert all(given[key] == known[key] for key in known.keys() & given.keys())
             target = Graph(tuple(Node(given[one.key], one.name, "sql") for one in source.nodes))
             known = given
+
+
+@pytest.mark.slow
+def test_an_incremental_load_carries_on_through_a_release_and_its_rollback(
+    dev, prod, postgres_source, warehouse_sql, live
+):
+    def package(name, **columns):
+        node = {"name": name, "type": "table_import", "source": "shop", "table": "orders"}
+        node |= {"target": "stg.orders", "mode": "append", "watermark": "id"}
+        config = {key: node[key] for key in node.keys() - {"name", "type"}}
+        dev.apply(tables=[{"name": "stg.orders", "columns": columns}])
+        if job := dev.space.jobs.first():
+            [key] = job.graph.by_key
+            renamed = {"key": key, "name": name, "type": "table_import", "config": config}
+            dev.change("load", nodes=[renamed])
+        else:
+            dev.apply(jobs=[{"name": "load", "nodes": [node]}])
+        dev.do("submit", "load")
+        return dev.pack("load")
+
+    def load(number):
+        postgres_source.execute(f"insert into orders values ({number}, 'n')")
+        run = done(prod.api.post(f"jobs/{prod.job('load').pk}/runs/", {})).json()["id"]
+        wait_until(lambda: prod.space.runs.get(pk=run).state in ("succeeded", "failed"))
+        return warehouse_sql(f"select * from {prod.space.key}_stg.orders order by id")
+
+    postgres_source.execute("create table orders (id integer primary key, note text)")
+    for side in dev, prod:
+        side.apply(sources=[{"name": "shop", "url": postgres_source.url_with_password}])
+    prod.publish(package("pull", id="integer"))
+    assert load(1) == [(1,)]
+    release = prod.publish(package("renamed", id="integer", note="text"))
+    assert load(2) == [(1, None), (2, "n")]
+    done(prod.rolling_back(release))
+    assert [row[0] for row in load(3)] == [1, 2, 3]

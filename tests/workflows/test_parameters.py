@@ -1,10 +1,12 @@
+import json
+
 import pytest
 
 from jobs.graphs import Graph
 from tests.permissions.support import lacks
 from tests.scheduling.planner import Planned
 from tests.support.grants import done, give, switch
-from tests.workflows.support import Flow, change_job, refusal
+from tests.workflows.support import Flow, change_job, put_online, refusal
 
 
 @pytest.fixture
@@ -100,3 +102,30 @@ def test_a_parameter_lends_nobody_the_rights_of_a_jobs_user(api, api_as, apply_y
     for attempt in attempts:
         assert lacks(attempt(), developer, "read table stg.b")
     assert flow.read()["params"] == {"which": "a"}
+
+
+def test_an_online_file_sync_follows_its_flows_parameters(api, apply_yaml, ftp_server, flow, actor):
+    apply_yaml(f"""
+        headrace: 1
+        sources: [{{name: ftp, url: "{ftp_server.url}"}}]
+        folders: [inbox]
+        jobs:
+          - name: fetch
+            nodes: [{{name: n, type: file_sync, source: ftp, path: /, folder: inbox}}]
+    """)
+    job = actor.space.jobs.get()
+    put_online(api, job.pk)
+    done(flow.post("add-jobs", jobs=[job.pk]))
+    done(flow.change(params={"region": "west"}))
+    done(flow.post("submit"))
+    assert job.revisions.first().graph.params == {"region": "west"}
+    assert "only while it is offline" in refusal(change_job(api, job.pk, params={"own": "1"}))
+    done(api.post(f"jobs/{job.pk}/offline/"))
+
+
+def test_a_document_that_swaps_too_many_parameters_is_refused(api):
+    old, new = ({f"{letter}{n}": "" for n in range(150)} for letter in "ab")
+    flow = Flow(api, params=old)
+    document = json.dumps({"headrace": 1, "flows": [{"name": "chain", "params": new}]})
+    assert "200" in refusal(api.post("apply/", {"document": document}))
+    assert flow.read()["params"] == old

@@ -65,6 +65,11 @@ def _apply(actor: Actor, owner: Subject, data: Any) -> None:
     later(add)
 
 
+def _prepare(actor: Actor, job: Subject, data: Any) -> None:
+    """A dependency that goes must not keep the job out of the flow that its entry names."""
+    _keep_only(actor, job, _parsed(data))
+
+
 def _parsed(data: Any) -> list[Entry]:
     items = [data] if isinstance(data, str | int | dict) else [] if data is None else data
     if not isinstance(items, list):
@@ -133,5 +138,5 @@ def _export(kind: str, actor: Actor) -> dict[int, Any]:
     return {end.id: listed for end, listed in entries(actor.space).items() if end.kind == kind}
 
 
-JOB_PART = job_documents.Part(KEY, _apply, partial(_export, "job"))
+JOB_PART = job_documents.Part(KEY, _apply, partial(_export, "job"), prepare=_prepare)
 FLOW_PART = flow_documents.Part(KEY, _apply, partial(_export, "flow"))

@@ -47,6 +47,8 @@ def follow_move(
     if target:
         _require_apart(target, ids)
         cycles.require_none_on_canvas(target.pk, ids)
+    if source and not network.members[source.pk] and reading.ever_submitted(ids):
+        guard_flow(actor, source)
     flows = {flow.pk for flow in (source, target) if flow}
     cycles.require_none(network, ids)
     _require_few_pairs(network, flows)
@@ -61,7 +63,7 @@ def follow_deletion(actor: Actor, **_: Any) -> None:
 
 
 def guard_flow(actor: Actor, flow: Flow, **_: Any) -> None:
-    """Also if its jobs are kept, those that depend on the whole flow would stop waiting."""
+    """Once it is deleted or empty, those that depend on the whole flow would stop waiting."""
     links = Dependency.objects.filter(upstream_flow=flow, submitted=True)
     waiting = Q(pk__in=links.values("job")) | Q(flow_member__flow__in=links.values("flow"))
     online = actor.space.jobs.filter(waiting, status=Status.ONLINE).order_by("name")

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from filesync.jobs import is_file_sync
-from headrace.core.errors import HeadraceError, Problem
+from headrace.core.errors import Conflict, HeadraceError, Problem
 from headrace.core.messages import Message
 from headrace.spaces.access import Action, Actor
 from jobs import catalogue, drafts, revisions, rights
@@ -21,7 +21,7 @@ from scheduling import schedules
 from scheduling.models import Schedule
 from workflows import flows, folders, members, parameters, signals
 from workflows.dependencies import documents as dependencies
-from workflows.dependencies.models import end_of
+from workflows.dependencies.models import Dependency, end_of
 from workflows.models import Flow, Member
 from workflows.publishing.cargo import carriers
 from workflows.publishing.contents import Entry, PackedFlow, PackedJob
@@ -44,10 +44,12 @@ def apply(target: Actor, plan: Plan) -> list[Message]:
     declared: Declared = [(plan.jobs[one.origin], one.depends_on) for one in plan.contents.jobs]
     declared += [(plan.flows[one.origin], one.depends_on) for one in settled]
     changed = withdraw_changed(target, declared)
-    _write_jobs(target, plan)
+    moves = [*_write_jobs(target, plan), *_move_doomed_out(plan)]
     declare(target, changed)
     _submit(target, plan, settled)
-    _delete(target, plan)
+    # Only now are the dependencies in force those that go with the new members.
+    members.announce(target, moves)
+    _retire(target, plan)
     for one in plan.flows.values():
         others = flows.jobs_in(target, one).exclude(pk__in=[job.pk for job in plan.jobs.values()])
         for job in others.select_for_update(no_key=True, of=["self"]):
@@ -114,16 +116,17 @@ def _name_jobs(target: Actor, plan: Plan) -> None:
                 drafts.save(target, found, found.graph, name=one.name)
 
 
-def _write_jobs(target: Actor, plan: Plan) -> None:
-    homes = {flow.name: flow for flow in target.space.flows.all()}
+def _write_jobs(target: Actor, plan: Plan) -> list[members.Move]:
+    by_id = target.space.flows.in_bulk()
+    by_name = {flow.name: flow for flow in by_id.values()}
     by_home = defaultdict(list)
     for packed in plan.contents.jobs:
-        job, home = plan.jobs[packed.origin], homes.get(packed.flow or "")
+        job = plan.jobs[packed.origin]
+        home = by_id.get(packed.flow_id) or by_name.get(packed.flow or "")
         graph = Graph.from_json(packed.draft) if packed.draft else packed.graph
         _write_job(target, job, packed, graph.with_params(of_flow=home.params if home else {}))
         by_home[home].append(job)
-    for home, jobs in by_home.items():
-        members.move(target, jobs, home)
+    moves = [one for home, jobs in by_home.items() for one in members.place(target, jobs, home)]
     positions = {plan.jobs[one.origin].pk: one.position for one in plan.contents.jobs}
     placed = list(Member.objects.filter(job__in=positions))
     for member in placed:
@@ -131,6 +134,17 @@ def _write_jobs(target: Actor, plan: Plan) -> None:
     Member.objects.bulk_update(placed, ["x", "y"])
     fresh = catalogue.jobs_of(target).in_bulk(positions)
     plan.jobs = {origin: fresh[job.pk] for origin, job in plan.jobs.items()}
+    return moves
+
+
+def _move_doomed_out(plan: Plan) -> list[members.Move]:
+    """What depends on their flows as a whole then waits for the tails that stay."""
+    places = Member.objects.filter(job__in=plan.doomed_jobs)
+    by_source = defaultdict(list)
+    for place in places.select_related("flow", "job"):
+        by_source[place.flow].append(place.job)
+    places.delete()
+    return [members.Move(jobs, source, None) for source, jobs in by_source.items()]
 
 
 def _write_job(target: Actor, job: Job, packed: PackedJob, graph: Graph) -> None:
@@ -208,15 +222,30 @@ def _submit(target: Actor, plan: Plan, settled: list[PackedFlow]) -> None:
     revisions.record(target, jobs, revisions.Submission(comment=comment))
 
 
-def _delete(target: Actor, plan: Plan) -> None:
+def _retire(target: Actor, plan: Plan) -> None:
+    """Last, since the jobs that stay online may have depended on these until now."""
+    emptied = [flow for flow in plan.doomed_flows if not flow.members.exists()]
+    _require_unneeded(plan.doomed_jobs, emptied)
+    going = [*plan.doomed_jobs, *(plan.jobs[origin] for origin in plan.going_offline)]
+    if switched_on := [job for job in going if job.status != Status.OFFLINE]:
+        schedules.go_offline_together(target, switched_on, schedules.GoingOffline())
     if plan.doomed_jobs:
-        take_offline(target, plan.doomed_jobs)
-        catalogue.delete_jobs(target, list(plan.doomed_jobs))
+        catalogue.delete_jobs(target, plan.doomed_jobs)
+    for flow in emptied:
+        flows.delete_flow(target, flow, flows.FlowDeletion())
 
 
-def take_offline(target: Actor, jobs: Sequence[Job]) -> None:
-    switched_on = [job for job in jobs if job.status != Status.OFFLINE]
-    schedules.go_offline_together(target, switched_on, schedules.GoingOffline())
+def _require_unneeded(jobs: list[Job], emptied: list[Flow]) -> None:
+    """Even an offline job would lose its dependency unseen, and no rollback would return it."""
+    needing = Dependency.objects.filter(Q(upstream_job__in=jobs) | Q(upstream_flow__in=emptied))
+    if row := needing.exclude(job__in=jobs).exclude(flow__in=emptied).first():
+        message = Message(
+            "%(name)s depends on %(upstream)s, which would be deleted. "
+            "Remove that dependency and submit %(name)s first.",
+            name=row.owner,
+            upstream=row.upstream,
+        )
+        raise Conflict(message)
 
 
 def put_online(target: Actor, jobs: Sequence[Job]) -> list[Job]:

@@ -1,8 +1,9 @@
 """What a release replaces is packed first. A rollback applies that package."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from headrace.core.errors import Conflict, HeadraceError
 from headrace.core.messages import Message
@@ -11,13 +12,13 @@ from jobs import drafts, revisions
 from jobs.graphs import Graph
 from jobs.models import Job, Status
 from scheduling import schedules
-from workflows import flows
+from workflows import members
 from workflows.publishing import applying, packing, plans
 from workflows.publishing.cargo import carriers
 from workflows.publishing.contents import Contents, PackedJob
 from workflows.publishing.models import Package, Release
 from workflows.publishing.outcomes import Footprint
-from workflows.publishing.plans import Plan
+from workflows.publishing.plans import Item, Plan
 
 
 def back_up(target: Actor, plan: Plan) -> Package:
@@ -58,36 +59,41 @@ def require_last(release: Release, footprint: Footprint) -> None:
 
 
 def plan_for(target: Actor, backup: Package, footprint: Footprint) -> Plan:
-    """A job that a later release deleted, and its rollback made again, is found by its name."""
     contents = backup.contents.model_copy(deep=True)
     job_names = plans.named(contents.jobs) | footprint.made_jobs
     flow_names = plans.named(contents.flows) | footprint.made_flows
-    jobs = plans.matched(plans.locked_jobs(target), job_names, {pk: pk for pk in job_names})
-    found = plans.matched(target.space.flows.all(), flow_names, {pk: pk for pk in flow_names})
+    jobs = _found(plans.locked_jobs(target), job_names)
+    found = _found(target.space.flows.all(), flow_names)
     doomed_jobs = [jobs.pop(pk) for pk in footprint.made_jobs if pk in jobs]
     doomed_flows = [found.pop(pk) for pk in footprint.made_flows if pk in found]
     return Plan(backup, contents, jobs, found, doomed_jobs, doomed_flows)
 
 
+def _found(items: QuerySet[Item], names: Mapping[int, str]) -> dict[int, Item]:
+    """One that a later release deleted, and its rollback made again, is found by its name."""
+    return plans.matched(items, names, {pk: pk for pk in names})
+
+
 def restore(target: Actor, plan: Plan, footprint: Footprint) -> list[Message]:
     deleted = [one for one in plan.contents.jobs if one.origin not in plan.jobs]
     local = {one.origin: _take_local_settings(one) for one in plan.contents.jobs}
-    unscheduled = [
-        plan.jobs[one.origin]
+    put_online = _found(plans.locked_jobs(target), footprint.put_online)
+    # A schedule can be removed, or have no time left, only once its job is offline.
+    put_off = {
+        one.origin: one.settings.pop("schedule")
         for one in plan.contents.jobs
-        if one.origin in plan.jobs and not (one.revision and one.settings["schedule"])
-    ]
-    put_online = [job for job in plan.jobs.values() if job.name in footprint.put_online]
+        if (job := plan.jobs.get(one.origin))
+        and (job in put_online.values() or not (one.revision and one.settings["schedule"]))
+    }
+    plan.going_offline = list(put_off)
     _keep_only_revisions(plan)
-    applying.take_offline(target, list({*plan.doomed_jobs, *unscheduled, *put_online}))
     warnings = applying.apply(target, plan)
+    for origin, schedule in put_off.items():
+        applying.change_entry(target, plan.jobs[origin], {"schedule": schedule})
     for packed in deleted:
         warnings += _give_back(target, plan.jobs[packed.origin], local[packed.origin])
     _switch_back_on(target, plan, deleted)
     _restore_drafts(target, plan)
-    for flow in plan.doomed_flows:
-        if not flow.members.exists():
-            flows.delete_flow(target, flow, flows.FlowDeletion())
     return warnings
 
 
@@ -138,9 +144,10 @@ def _restore_drafts(target: Actor, plan: Plan) -> None:
     for packed in plan.contents.jobs:
         job = plan.jobs[packed.origin]
         declared.append((job, packed.draft_depends_on or []))
-        if packed.draft and packed.draft != packed.stored_graph:
-            with applying.editing(job):
-                drafts.save(target, job, Graph.from_json(packed.draft))
+        home = members.flow_of(job)  # one that the release left alone may have changed since
+        draft = Graph.from_json(packed.draft or packed.stored_graph)
+        with applying.editing(job):
+            drafts.save(target, job, draft.with_params(of_flow=home.params if home else {}))
     for one in plan.contents.flows:
         flow = plan.flows[one.origin]
         declared.append((flow, one.draft_depends_on or []))

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.db.models import Q
+
 from headrace.core.messages import Message
 from headrace.spaces.access import Actor
 from headrace.warehouse import sharing
 from jobs import revisions
 from jobs.models import Job, Reference, Status
+from scheduling.models import Dependency
+from workflows.dependencies import documents as dependencies
+from workflows.dependencies.models import end_of
 from workflows.publishing.outcomes import Footprint, State, mark_of
 from workflows.publishing.plans import Plan
 
@@ -21,9 +26,16 @@ def before_publishing(target: Actor, plan: Plan) -> Iterator[Message]:
             jobs=_some(job.name for job in jobs if job.pk in edited),
         )
     yield from _of_deletions(plan)
+    in_force = dependencies.entries(target.space, submitted=True)
     for packed in plan.contents.flows:
         if packed.whole or (flow := plan.flows.get(packed.origin)) is None:
             continue
+        if packed.depends_on != in_force.get(end_of(flow), []):
+            yield Message(
+                "Flow %(flow)s keeps its own dependencies, which are not the package's. "
+                "To replace them, publish it whole.",
+                flow=flow,
+            )
         if kept := [name for name, text in packed.params if flow.params.get(name, text) != text]:
             yield Message(
                 "Flow %(flow)s keeps its own values of these parameters: %(names)s.",
@@ -52,6 +64,7 @@ def after_publishing(target: Actor, plan: Plan, online: bool) -> Iterator[Messag
         yield Message(
             "These jobs have no schedule, and stay offline: %(jobs)s.", jobs=_some(offline)
         )
+    yield from of_offline_upstreams(plan)
     used = Reference.objects.filter(
         job__in=jobs, submitted=True, resource__kind=sharing.RESOURCE_KIND
     )
@@ -60,6 +73,22 @@ def after_publishing(target: Actor, plan: Plan, online: bool) -> Iterator[Messag
         yield Message(
             "The jobs read tables of other spaces that are not shared with the target: %(tables)s.",
             tables=_some(closed),
+        )
+
+
+def of_offline_upstreams(plan: Plan) -> Iterator[Message]:
+    jobs = list(plan.jobs.values())
+    stalled = Dependency.objects.filter(
+        Q(job__in=jobs) | Q(upstream__in=jobs),
+        job__status=Status.ONLINE,
+        upstream__status=Status.OFFLINE,
+    )
+    if names := set(stalled.values_list("job__name", "upstream__name")):
+        yield Message(
+            "These online jobs depend on jobs that are offline (%(upstreams)s), and will wait "
+            "for them: %(jobs)s.",
+            upstreams=_some({upstream for _, upstream in names}),
+            jobs=_some({job for job, _ in names}),
         )
 
 

@@ -32,6 +32,7 @@ class PackedJob(BaseModel):
     depends_on: list[Entry] = []
     links: list[Link] = []
     # Only in a backup.
+    flow_id: int | None = None
     draft: Entry | None = None
     draft_depends_on: list[Entry] | None = None
     status: str | None = None

@@ -51,7 +51,7 @@ class Footprint(BaseModel):
 
     made_jobs: dict[int, str] = {}
     made_flows: dict[int, str] = {}
-    put_online: list[str] = []
+    put_online: dict[int, str] = {}
     left: dict[str, dict[str, str | None]] = {}
 
 

@@ -63,6 +63,7 @@ def pack_jobs(actor: Actor, jobs: Sequence[Job], *, backup: bool = False) -> lis
         )
         if backup:
             one.draft, one.status = job.draft, job.status
+            one.flow_id = place.flow_id if place else None
             one.draft_depends_on = drafted.get(end_of(job), [])
             one.settings |= {"owner": job.owner.username, "run_as": job.run_as.username}
         else:

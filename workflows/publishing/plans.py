@@ -25,7 +25,7 @@ Item = TypeVar("Item", Job, Flow)
 
 @dataclass
 class Plan:
-    """`jobs`, `flows` and `node_keys` are by origin. Applying adds the jobs and flows it makes."""
+    """All but the doomed are by origin. Applying adds the jobs and flows that it makes."""
 
     package: Package
     contents: Contents
@@ -34,6 +34,7 @@ class Plan:
     doomed_jobs: list[Job]
     doomed_flows: list[Flow] = field(default_factory=list)
     node_keys: dict[int, dict[str, str]] = field(default_factory=dict)
+    going_offline: list[int] = field(default_factory=list)
 
 
 def for_package(target: Actor, package: Package, names: mapping.Names) -> Plan:

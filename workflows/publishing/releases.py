@@ -168,7 +168,7 @@ def _carry_out(target: Actor, plan: plans.Plan, online: bool) -> tuple[Outcome, 
     footprint = Footprint(
         made_jobs={job.pk: job.name for pk, job in plan.jobs.items() if pk not in old_jobs},
         made_flows={flow.pk: flow.name for pk, flow in plan.flows.items() if pk not in old_flows},
-        put_online=[job.name for job in put_online],
+        put_online={job.pk: job.name for job in put_online},
         left=outcomes.marks(before, after),
     )
     return Outcome(outcomes.changes(before, after), warnings), footprint
@@ -182,6 +182,7 @@ def _undo(target: Actor, release: Release) -> Outcome:
     before = outcomes.observe(target, plan)
     warnings = [*cautions.before_rollback(before, footprint, plan)]
     warnings += backups.restore(target, plan, footprint)
+    warnings += cautions.of_offline_upstreams(plan)
     return Outcome(outcomes.changes(before, outcomes.observe(target, plan)), warnings)
 
 
