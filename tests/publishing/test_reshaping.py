@@ -116,3 +116,12 @@ def test_part_of_a_flow_says_that_the_flows_dependencies_stay_behind(dev, prod):
     dev.submit_flows("F")
     [warning] = prod.preview(dev.pack("a", "up")).json()["warnings"]
     assert "Flow F keeps its own dependencies" in warning
+
+
+@pytest.mark.slow
+def test_a_flow_is_rolled_back_with_the_online_job_that_depends_on_it(dev, prod):
+    whole(dev, held("a"))
+    dev.apply(jobs=[scheduled("x") | ON_FLOW])
+    dev.do("submit", "x")
+    done(prod.rolling_back(prod.publish(dev.pack("x", flows=["F"]), online=True)))
+    assert prod.export() == {"headrace": 1}

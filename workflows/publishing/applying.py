@@ -139,6 +139,7 @@ def _write_jobs(target: Actor, plan: Plan) -> list[members.Move]:
 
 def _move_doomed_out(plan: Plan) -> list[members.Move]:
     """What depends on their flows as a whole then waits for the tails that stay."""
+    Dependency.objects.filter(job__in=plan.doomed_jobs).delete()
     places = Member.objects.filter(job__in=plan.doomed_jobs)
     by_source = defaultdict(list)
     for place in places.select_related("flow", "job"):
