@@ -57,8 +57,8 @@ def progress_of(flow: Flow) -> list[Progress]:
     waiting = [step for step in steps.values() if step.state == State.WAITING]
     waits = defaultdict(list)
     found = Wait.objects.filter(run__in=[step.run for step in waiting])
-    for run, *wait in found.values_list("run_id", "kind", "on_run_id", "stuck"):
-        waits[run].append(wait)
+    for run, kind, on_run, stuck in found.values_list("run_id", "kind", "on_run_id", "stuck"):
+        waits[run].append((kind, on_run, stuck))
     for step in waiting:
         step.blocked = any(kind == BLOCK for kind, _, _ in waits[step.run])
         for _, on_run, stuck in waits[step.run]:
