@@ -9,14 +9,14 @@ from pydantic import Field
 from headrace.core.errors import Refused, inside
 from headrace.core.specs import Description, Name, Spec, parse, unknown_key
 from headrace.spaces.access import Actor
-from headrace.spaces.documents import later
+from headrace.spaces.documents import at_last, later
 from headrace.spaces.registry import Section
 from jobs import documents as job_documents
 from jobs.drafts import Coordinate
 from jobs.groups import SEPARATOR
 from jobs.models import Job
 from jobs.parameters import Parameters
-from workflows import flows, folders, members, parameters
+from workflows import arranging, flows, folders, members, parameters
 from workflows.models import Flow, Member
 
 
@@ -134,10 +134,12 @@ def _place_job(actor: Actor, job: Job, data: Any) -> None:
     else:
         entry = parse(PlaceEntry, _named(data))
         flow = flows.flow_named(actor, entry.name)
-        members.move(actor, [job], flow)
+        moved = members.move(actor, [job], flow)
         if entry.position:
             x, y = entry.position
             Member.objects.filter(job=job).update(x=x, y=y)
+        elif moved:
+            at_last(arranging.arrange, job.pk)
     job.refresh_from_db()
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any, NamedTuple
 
 from django.http import Http404
@@ -18,12 +17,12 @@ from jobs.drafts import Coordinate, Tags
 from jobs.groups import Id
 from jobs.models import Job, Priority
 from workflows import parameters, signals
+from workflows.grid import Grid
 from workflows.locking import locked
 from workflows.models import Flow, Member
 
 MAX_JOBS = 500
 
-_WIDTH, _HEIGHT, _MARGIN, _COLUMNS = 260, 110, 60, 5
 
 Point = tuple[int, int]
 
@@ -192,17 +191,9 @@ def _find(actor: Actor, ids: list[int]) -> list[Job]:
 
 
 def _spots(flow: Flow, first: Point | None) -> Iterator[Point]:
-    """After the one given, the cells of a grid that no job overlaps."""
-    taken = [*flow.members.values_list("x", "y"), *([first] if first else [])]
+    """After the one given, free cells of the grid."""
+    grid = Grid([*flow.members.values_list("x", "y"), *([first] if first else [])])
     if first:
         yield first
-    covered = {
-        ((x - _MARGIN + dx) // _WIDTH, (y - _MARGIN + dy) // _HEIGHT)
-        for x, y in taken
-        for dx in (0, _WIDTH - 1)
-        for dy in (0, _HEIGHT - 1)
-    }
-    for index in count():
-        row, column = divmod(index, _COLUMNS)
-        if (column, row) not in covered:
-            yield _MARGIN + column * _WIDTH, _MARGIN + row * _HEIGHT
+    while True:
+        yield grid.take_below([])

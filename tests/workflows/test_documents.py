@@ -66,3 +66,21 @@ def test_a_mistake_is_refused_at_its_place_and_changes_nothing(api, actor, appli
         assert problem["place"] == place
         assert words in problem["message"]
     assert documents.export(actor) == before
+
+
+def test_jobs_without_a_position_go_below_those_they_wait_for(api, apply_yaml):
+    apply_yaml("""
+        headrace: 1
+        flows: [chain]
+        jobs:
+          - {name: last, flow: chain, depends_on: [middle, fixed]}
+          - {name: middle, flow: chain, depends_on: [first]}
+          - {name: beside, flow: chain, depends_on: [first]}
+          - {name: first, flow: chain}
+          - {name: fixed, flow: {name: chain, position: [70, 500]}}
+    """)
+    [flow] = api.get("flows/").json()["results"]
+    jobs = api.get(f"flows/{flow['id']}/canvas/").json()["jobs"]
+    x, y = ({job["name"]: job[axis] for job in jobs} for axis in "xy")
+    assert y["first"] < y["middle"] == y["beside"] < y["fixed"] == 500 < y["last"]
+    assert abs(x["middle"] - x["beside"]) > 216

@@ -21,6 +21,7 @@ FORMAT = 1
 SETTINGS = "settings"
 
 _put_off: ContextVar[list[Callable[[], None]]] = ContextVar("put_off")
+_gathered: ContextVar[dict[Callable[[list[Any]], None], list[Any]]] = ContextVar("gathered")
 
 
 def export(actor: Actor) -> str:
@@ -93,6 +94,11 @@ def later(work: Callable[[], None]) -> None:
     _put_off.get().append(work)
 
 
+def at_last(work: Callable[[list[Any]], None], item: object) -> None:
+    """Like `later`, but after all of that, and in one call with every entry's item."""
+    later(lambda: _gathered.get().setdefault(work, []).append(item))
+
+
 class _Applied(NamedTuple):
     section: Section
     # By name, what each entry has put off.
@@ -122,11 +128,14 @@ def _apply_section(
 
 
 def _finish(actor: Actor, applied: list[_Applied]) -> list[Change]:
+    _gathered.set({})
     for one in applied:
         for index, put_off in enumerate(one.entries.values()):
             with inside(one.section.key, index):
                 for work in put_off:
                     work()
+    for last_work, items in _gathered.get().items():
+        last_work(items)
     changes = []
     for section, names, before, after in applied:
         now = _contents(actor, section) if after is None else after
