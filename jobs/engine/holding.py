@@ -42,8 +42,9 @@ def notice_held(runs: Sequence[Run], **_: Any) -> None:
 
 def notice_changed(runs: Sequence[Run], **_: Any) -> None:
     """These runs have ended, or have been taken up again."""
-    times = [run.plan_time for run in runs]
-    on_their_times = Q(on_job__in={run.job_id for run in runs}, plan_time__in=set(times))
+    # A wait on a job without a schedule names no time until that job has a run.
+    times = Q(plan_time__in={run.plan_time for run in runs}) | Q(plan_time=None)
+    on_their_times = Q(on_job__in={run.job_id for run in runs}) & times
     wake(Wait.objects.filter(Q(on_run__in=[run.pk for run in runs]) | on_their_times))
 
 

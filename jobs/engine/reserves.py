@@ -1,9 +1,9 @@
 """What backfills leave free, so that they never hold up a run that is due now."""
 
 from django.db import connection
-from django.db.models import Case, Sum, When
+from django.db.models import Case, QuerySet, Sum, When
 
-from jobs.models import Attempt, Kind, Queue, Worker
+from jobs.models import Attempt, Kind, Queue, Run, Worker
 from jobs.states import State
 
 _LOCK = 0x6261636B
@@ -25,7 +25,16 @@ def is_down_to_its_last(pool: str) -> bool:
     return processes > 1 and processes - busy.count() <= 1
 
 
-def may_take_a_process(pool: str) -> bool:
+def first_allowed(due: QuerySet[Attempt], pool: str) -> Attempt | None:
+    """A backfill run gets the last process only if another run of its job is queued behind it."""
+    attempt = due.first()
+    if attempt is None or attempt.node.run.kind != Kind.BACKFILL or _may_take_a_process(pool):
+        return attempt
+    behind = Run.objects.filter(state=State.QUEUED).exclude(kind=Kind.BACKFILL)
+    return due.filter(node__run__job__in=behind.values("job")).first()
+
+
+def _may_take_a_process(pool: str) -> bool:
     """Call in the claim's transaction. Two claims at once would each count the other as free."""
     with connection.cursor() as cursor:
         cursor.execute("select pg_advisory_xact_lock(%s, hashtext(%s))", [_LOCK, pool])

@@ -29,7 +29,6 @@ from jobs.engine.wakeups import wake
 from jobs.graphs import Graph
 from jobs.models import (
     Attempt,
-    Kind,
     LogLine,
     NodeRun,
     Priority,
@@ -142,10 +141,8 @@ def claim(worker: Worker, pid: int) -> Attempt | None:
             "due_at",
         )
     )
-    attempt = due.first()
+    attempt = reserves.first_allowed(due, worker.pool)
     if attempt is None:
-        return None
-    if attempt.node.run.kind == Kind.BACKFILL and not reserves.may_take_a_process(worker.pool):
         return None
     now = timezone.now()
     Attempt.objects.filter(pk=attempt.pk).update(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import takewhile
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from headrace.core.errors import Forbidden, HeadraceError
 from headrace.core.messages import Message
@@ -13,9 +13,9 @@ from jobs import runs
 from jobs.engine import transitions
 from jobs.graphs import Graph
 from jobs.models import Job, Kind, Revision, Run, State, Status
-from jobs.states import ACTIVE
+from jobs.states import UNFINISHED
 from scheduling import planning
-from scheduling.backfills import plans
+from scheduling.backfills import holds, plans
 from scheduling.backfills.models import Backfill, Step
 from scheduling.models import Dependency, PlannedTime
 
@@ -93,7 +93,8 @@ def _reason_to_wait(backfill: Backfill) -> Message | None:
             job=found[0][1],
         )
     if backfill.overwritten:
-        others = Run.objects.filter(job__in=ids, state__in=ACTIVE).exclude(kind=Kind.TRIAL)
+        others = Run.objects.filter(job__in=ids, state__in=UNFINISHED).exclude(kind=Kind.TRIAL)
+        others = others.filter(holds.UNDER_WAY | Q(waits__kind=holds.MID_DATE))
         if run := others.select_related("job").first():
             return Message("It waits for run %(run)s of %(job)s.", run=run.pk, job=run.job)
     return None

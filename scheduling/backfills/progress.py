@@ -32,7 +32,7 @@ from jobs.engine import admission, tick, transitions
 from jobs.models import Revision, Run, State
 from jobs.models.runs import PLANNED_KINDS
 from jobs.states import ACTIVE, UNFINISHED, UNSUCCESSFUL
-from scheduling.backfills import opening, plans
+from scheduling.backfills import holds, opening, plans
 from scheduling.backfills.models import Backfill, Step
 from scheduling.models import PlannedTime
 
@@ -80,6 +80,8 @@ def advance(backfill_id: int, *, unless_busy: bool = False) -> None:
         if before != (backfill.state, backfill.waiting_for):
             backfill.finished_at = timezone.now() if backfill.finished else None
             backfill.save(update_fields=["state", "waiting_for", "finished_at"])
+        if not made and (backfill.overwritten or backfill.finished or backfill.stopping):
+            holds.wake(backfill)
     _admit(made)
     if backfill.stopping:
         _stop_runs(backfill)

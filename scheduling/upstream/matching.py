@@ -7,7 +7,7 @@ planned time that most needs attention.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -26,6 +26,9 @@ from scheduling.upstream.periods import Match
 
 # A planned time's run and its state. The run is None once it has been deleted.
 Outcome = tuple[int | None, str]
+
+# Higher apps add their own. Given the waits of runs that are now free, each may hold them again.
+last_checks: list[Callable[[Sequence[Wait]], Iterable[Wait]]] = []
 
 
 @dataclass
@@ -58,7 +61,15 @@ def first_waits(runs: Sequence[Run]) -> Iterator[Wait]:
             yield Wait(run=run, kind=Wait.PLANNED_TIME, reason=UNEXAMINED.to_json())
 
 
-def examine(waits: Sequence[Wait]) -> Iterator[Wait]:
+def examine(waits: Sequence[Wait]) -> list[Wait]:
+    left = list(_on_dependencies(waits))
+    held = {wait.run_id for wait in left}
+    if met := [wait for wait in waits if wait.run_id not in held]:
+        left += [wait for check in last_checks for wait in check(met)]
+    return left
+
+
+def _on_dependencies(waits: Sequence[Wait]) -> Iterator[Wait]:
     runs = {wait.run_id: wait.run for wait in waits}.values()
     links = defaultdict(list)
     rows = Dependency.objects.filter(job__in={run.job_id for run in runs}).order_by("id")
