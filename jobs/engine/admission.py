@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 
 from headrace.core.messages import Message
 from jobs.engine import reserves, transitions
@@ -24,8 +24,10 @@ def admit(queue_id: int) -> None:
     # A job's own runs keep their order, even if its priority was raised between them.
     backfill = reserves.backfills_last("kind")
     oldest_of_each = of_idle_jobs.order_by("job_id", backfill, "plan_time", "id").distinct("job_id")
+    # A flow's hundreds of debug runs would otherwise all go before a run that falls due later.
+    debug = Case(When(kind=Kind.DEBUG, then=1), default=0)
     best_first = queued.filter(pk__in=oldest_of_each.values("pk")).order_by(
-        backfill, Priority.order("priority"), "plan_time", "id"
+        backfill, Priority.order("priority"), debug, "plan_time", "id"
     )
     candidates = list(best_first.values_list("pk", "kind")[: free + 1])
     for taken, (run_id, kind) in enumerate(candidates[:free]):

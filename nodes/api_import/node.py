@@ -50,7 +50,7 @@ class ApiImport(NodeType[ApiImportConfig]):
         return [source, Use(tables.RESOURCE_KIND, str(target), writes=True, place=("target",))]
 
     def overwrites(self, config: ApiImportConfig, scope: Scope) -> list[str]:
-        return replaced_whole(config)
+        return replaced_whole(config, scope)
 
     def check(self, config: ApiImportConfig, scope: Scope) -> None:
         check_partition(config, scope)

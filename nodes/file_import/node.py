@@ -38,7 +38,7 @@ class FileImport(NodeType[FileImportConfig]):
         ]
 
     def overwrites(self, config: FileImportConfig, scope: Scope) -> list[str]:
-        return replaced_whole(config)
+        return replaced_whole(config, scope)
 
     def check(self, config: FileImportConfig, scope: Scope) -> None:
         _check_settings(config, scope)

@@ -43,7 +43,7 @@ class JMeterImport(NodeType[JMeterConfig]):
             yield Use(files.RESOURCE_KIND, name, place=(key,))
 
     def overwrites(self, config: JMeterConfig, scope: Scope) -> list[str]:
-        return replaced_whole(config)
+        return replaced_whole(config, scope)
 
     def check(self, config: JMeterConfig, scope: Scope) -> None:
         with inside("target"):

@@ -60,16 +60,17 @@ class Sql(NodeType[SqlConfig]):
         ]
 
     def overwrites(self, config: SqlConfig, scope: Scope) -> Iterable[str]:
-        """A DELETE that no parameter has a say in removes the same rows on every date."""
-        for statement in read_script(config.script, scope.params, scope.actor.space.key).statements:
+        """A DELETE that reads the same on another date removes the same rows on every date."""
+        changed = {name: f"{scope.params[name]}0" for name in scope.timed | scope.unknown}
+        today, other_day = (
+            read_script(config.script, params, scope.actor.space.key).statements
+            for params in (scope.params, {**scope.params, **changed})
+        )
+        for statement, other in zip(today, other_day, strict=False):
             deletes = "delete" in {statement.verb, *statement.inner_verbs}
-            dated = any(token.from_parameter for token in statement.tokens)
-            if statement.verb == "truncate" or (deletes and not dated):
-                yield from (
-                    str(table)
-                    for table in statement.tables
-                    if table.writes and not table.from_parameter
-                )
+            if statement.verb == "truncate" or (deletes and statement.tokens == other.tokens):
+                written = {str(table) for table in statement.tables if table.writes}
+                yield from written.intersection(map(str, other.tables))
 
     def check(self, config: SqlConfig, scope: Scope) -> None:
         with inside("script"):

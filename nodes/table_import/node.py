@@ -46,7 +46,7 @@ class TableImport(NodeType[TableImportConfig]):
         ]
 
     def overwrites(self, config: TableImportConfig, scope: Scope) -> list[str]:
-        return replaced_whole(config)
+        return replaced_whole(config, scope)
 
     def check(self, config: TableImportConfig, scope: Scope) -> None:
         check_partition(config, scope)

@@ -33,8 +33,10 @@ def day_of(settings: LoadSettings, params: Mapping[str, str]) -> date | None:
         )
 
 
-def replaced_whole(settings: LoadSettings) -> list[str]:
-    return [settings.target] if settings.mode == "overwrite" and not settings.partition else []
+def replaced_whole(settings: LoadSettings, scope: Scope) -> list[str]:
+    """A partition that is the same on every date mixes dates as a whole table does."""
+    dated = any(f"#{{{name}}}" in settings.partition for name in scope.timed | scope.unknown)
+    return [settings.target] if settings.mode == "overwrite" and not dated else []
 
 
 def check_partition(settings: LoadSettings, scope: Scope) -> None:

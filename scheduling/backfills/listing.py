@@ -36,6 +36,8 @@ def reason_of(backfill: Backfill) -> Message | None:
     steps = steps_of(backfill)
     if backfill.state == State.FAILED:
         step = steps.filter(state__in=UNSUCCESSFUL).first()
+        if step is None:
+            return Message("What had failed has been run again. Resume the backfill to go on.")
     elif backfill.finished or backfill.steps.filter(state=State.RUNNING).exists():
         return None
     elif backfill.waiting_for:

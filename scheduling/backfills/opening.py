@@ -12,7 +12,7 @@ from headrace.spaces.access import Actor, find_actor
 from jobs import runs
 from jobs.engine import transitions
 from jobs.graphs import Graph
-from jobs.models import Job, Kind, Revision, Run, State, Status
+from jobs.models import Job, Kind, Revision, Run, State, Status, Wait
 from jobs.states import UNFINISHED
 from scheduling import planning
 from scheduling.backfills import holds, plans
@@ -83,8 +83,14 @@ def _reason_to_wait(backfill: Backfill) -> Message | None:
     )
     ids = list(jobs.values_list("pk", flat=True))
     outside = Dependency.objects.filter(job__in=ids).exclude(upstream__in=ids).values("upstream")
-    # Only for an older one, so that two never wait for each other.
+    # Only for an older one that does not need these jobs, so that two never wait for each other.
     older = Backfill.objects.filter(state=State.RUNNING, space=backfill.space, pk__lt=backfill.pk)
+    held = Step.objects.filter(
+        backfill=OuterRef("pk"),
+        state=State.WAITING,
+        run__in=Wait.objects.filter(on_job__in=ids).values("run"),
+    )
+    older = older.exclude(Exists(held))
     feeding = Step.objects.filter(backfill__in=older, state=Step.PENDING, job__in=outside)
     if found := feeding.order_by().values_list("backfill", "job__name")[:1]:
         return Message(

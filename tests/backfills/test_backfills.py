@@ -7,6 +7,8 @@ from django.utils import timezone
 from headrace.spaces.models import Role
 from jobs.engine import admission
 from jobs.models import Job, Kind, Run, State
+from jobs.node_types import Scope, node_type_named
+from jobs.wiring import PLACEHOLDER
 from scheduling.backfills import progress
 from scheduling.backfills.models import Backfill
 from scheduling.models import PlannedTime, Schedule
@@ -101,6 +103,28 @@ def test_overwriting_a_whole_table_allows_one_date_at_a_time(yard, apply_yaml, s
     assert any("stg.orders" in note for note in preview["notes"]) == (at_once == 1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "config", "found"),
+    [
+        ("sql", {"script": "delete from stg.orders where region = '#{fixed}'"}, ["stg.orders"]),
+        ("sql", {"script": "delete from stg.orders where day = '#{day}'"}, []),
+        ("sql", {"script": "delete from stg.orders where day = '#{handed}'"}, []),
+        ("sql", {"script": "truncate stg.t_#{day}, stg.t_#{fixed}"}, ["stg.t_20240101"]),
+        ("table_import", {"mode": "overwrite"}, ["stg.orders"]),
+        ("table_import", {"mode": "overwrite", "partition": "#{fixed}"}, ["stg.orders"]),
+        ("table_import", {"mode": "overwrite", "partition": "#{day}"}, []),
+        ("table_import", {"mode": "append"}, []),
+    ],
+)
+def test_only_a_value_that_varies_keeps_the_rows_of_two_dates_apart(actor, kind, config, found):
+    params = {"day": "20240301", "fixed": "20240101", "handed": PLACEHOLDER}
+    scope = Scope(actor, params, unknown=frozenset({"handed"}), timed=frozenset({"day"}))
+    if kind == "table_import":
+        config = {"source": "shop", "table": "orders", "target": "stg.orders", **config}
+    node_type = node_type_named(kind)
+    assert list(node_type.overwrites(node_type.config_class(**config), scope)) == found
+
+
 def test_an_hourly_overwrite_is_read_before_it_is_overwritten_again(yard, apply_yaml):
     apply_yaml(TABLE)
     yard.job("a", "30 1,2 * * *", script="truncate stg.orders")
@@ -140,6 +164,24 @@ def test_a_rerun_by_hand_counts_for_its_backfill(yard):
     done(yard.api.post(f"runs/{yard.runs()[0].pk}/rerun/"))
     yard.drain()
     assert Backfill.objects.get(pk=backfill).state == "succeeded"
+
+
+def test_a_backfill_that_was_mended_by_hand_says_how_to_go_on(yard):
+    yard.job("a")
+    backfill = yard.start("a", 1, 2)
+    yard.drain(failing=["a 01"])
+    done(yard.api.post(f"runs/{yard.runs()[0].pk}/mark-succeeded/"))
+    assert "Resume the backfill" in yard.read(backfill)["reason"]
+
+
+def test_a_flow_s_parameters_reach_its_runs_and_win(yard):
+    job = yard.job("a")
+    params = {"day": "[yyyy-MM-dd]", "region": "east"}
+    flow = done(yard.api.post("flows/", {"name": "sales", "params": params})).json()["id"]
+    done(yard.api.post(f"flows/{flow}/add-jobs/", {"jobs": [job]}))
+    done(yard.api.post(f"flows/{flow}/submit/"))
+    yard.start("a", 1, 1, jobs=[], flows=[flow])
+    assert yard.runs()[0].params == {"day": "2024-03-01", "region": "east"}
 
 
 def test_cancelling_stops_its_runs_and_starts_no_more(yard, bench):

@@ -114,3 +114,14 @@ def test_a_backfill_of_a_job_without_a_schedule_wakes_what_waits_for_it(yard):
     scheduled(yard, "b", 1)
     yard.start("a", 1, 1)
     assert yard.drain() == ["a 01", "b 01"]
+
+
+def test_two_backfills_do_not_wait_for_each_other(yard):
+    yard.job("a")
+    yard.job("between", after=["a"])
+    yard.job("c", after=["between"])
+    assert yard.api.post(f"runs/{scheduled(yard, 'between', 1).pk}/stop/").status_code == 200
+    yard.start("a", 1, 2, jobs=[yard.ids["a"], yard.ids["c"]])
+    assert yard.drain() == ["a 01"]
+    yard.start("between", 1, 1)
+    assert yard.drain() == ["between 01", "c 01", "a 02", "c 02"]

@@ -190,6 +190,13 @@ def test_no_more_than_the_limit_go_at_once_and_held_runs_take_no_place(
     assert bench.drain() == ["a", "b"]
 
 
+def test_queued_debug_runs_let_a_later_run_go_first(make, bench, api):
+    Queue.objects.filter(pk=bench.queue.pk).update(slots=1)
+    done(make("abc").start(business_date="2024-03-01"))
+    done(api.post(f"jobs/{bench.job('later', later={})['id']}/runs/"))
+    assert bench.drain() == ["a", "later", "b", "c"]
+
+
 def test_what_stays_held_for_a_day_or_leaves_the_flow_is_cancelled(make, bench):
     flow = make("abc", "ab ac")
     done(flow.start())
