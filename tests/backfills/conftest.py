@@ -46,7 +46,7 @@ class Yard:
     def drain(self, failing=(), form="%d"):
         """End every attempt that comes, and return each one's job and planned day."""
         seen = []
-        while attempt := self.bench.claim():
+        while attempt := self.bench.claim() or self.bench.claim_after_a_tick():
             seen.append(label(attempt.node.run, form))
             (self.bench.fail if seen[-1] in failing else self.bench.succeed)(attempt)
         return seen

@@ -60,9 +60,9 @@ def test_a_scheduled_run_overwrites_a_table_only_between_two_dates(yard, apply_y
     run = scheduled(yard, "a", 9)
     scheduled(yard, "b", 9)
     assert f"Backfill {backfill}" in (yard.bench.run(run.pk)["waiting_for"] or "")
-    assert yard.drain() == ["a 01", "b 01", "a 09", "b 09"]
-    progress.advance_backfills()
-    assert yard.drain() == ["a 02", "b 02"]
+    before = yard.drain()
+    progress.advance(backfill)
+    assert before + yard.drain() == ["a 01", "b 01", "a 09", "b 09", "a 02", "b 02"]
 
 
 def test_a_date_that_stands_still_holds_no_scheduled_run(yard, apply_yaml):

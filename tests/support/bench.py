@@ -11,10 +11,11 @@ from django.db.models import F
 from headrace.core import yaml_text
 from headrace.core.messages import Message
 from jobs.context import NodeResult
-from jobs.engine import execution, transitions
+from jobs.engine import admission, execution, holding, transitions
 from jobs.engine.retention import forget_runs
 from jobs.engine.transitions import Ending
-from jobs.models import Attempt, Queue, Run, State, Worker
+from jobs.models import Attempt, Queue, Run, State, Wait, Worker
+from jobs.models.waits import UNEXAMINED
 
 
 def success(**result):
@@ -48,6 +49,13 @@ class Bench:
         waiting.update(due_at=F("due_at") - timedelta(minutes=1))
         return transitions.claim(self.worker, os.getpid())
 
+    def claim_after_a_tick(self):
+        """A real scheduler may have made or freed a run, and not have admitted it yet."""
+        new = Wait.objects.filter(run__queue=self.queue, reason=UNEXAMINED.to_json())
+        holding.recheck(new.values_list("run", flat=True))
+        admission.admit(self.queue.pk)
+        return self.claim()
+
     def succeed(self, attempt):
         execution.settle(attempt, success())
 
@@ -57,7 +65,7 @@ class Bench:
     def drain(self, failing=()):
         """End every attempt that comes, and return the names of their nodes."""
         names = []
-        while attempt := self.claim():
+        while attempt := self.claim() or self.claim_after_a_tick():
             names.append(attempt.node.name)
             (self.fail if attempt.node.name in failing else self.succeed)(attempt)
         return names
