@@ -72,6 +72,12 @@ def test_a_hosts_secret_comes_from_the_clients_environment_too(headrace, actor):
     assert actor.space.hosts.get().secrets() == {"password": password}
 
 
+def test_submit_takes_a_whole_flow(headrace, apply_yaml, api):
+    apply_yaml(JOB + "    flow: 链路\nflows: [链路]\n")
+    assert "new revision: 1." in headrace("submit", "--flow", "链路").stdout
+    assert [flow["submitted"] for flow in api.get("flows/").json()["results"]] == [True]
+
+
 def test_submit_makes_a_revision(headrace, apply_yaml, job_named):
     apply_yaml(JOB)
     assert "revision 1" in headrace("submit", "笔记").stdout

@@ -92,8 +92,12 @@ def _parser() -> ArgumentParser:
     )
     marks.add_argument("--json", action="store_true", help=say(Message("print them as JSON")))
 
+    submit = on_job("submit", "documents:submit", Message("make a job's draft its next revision"))
+    submit.add_argument(
+        "--flow", action="store_true", help=say(Message("the name is a flow's: submit all of it"))
+    )
     for submits in (
-        on_job("submit", "documents:submit", Message("make a job's draft its next revision")),
+        submit,
         on_job("online", "schedules:online", Message("submit a job and let its schedule fire")),
     ):
         submits.add_argument("--comment", default="", help=say(Message("what has changed")))

@@ -87,6 +87,14 @@ class Client:
             )
         return found[0]
 
+    def flow(self, name: str) -> Json:
+        found: list[Json] = self.get("flows/", name=name)["results"] if name.strip() else []
+        if not found:
+            raise HeadraceError(
+                Message("Space %(space)s has no flow named %(flow)s.", space=self.space, flow=name)
+            )
+        return found[0]
+
     def request(self, method: str, path: str, **options: Any) -> requests.Response:
         if not path.startswith("/"):
             path = f"/spaces/{self.space}/{path}"

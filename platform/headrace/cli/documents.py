@@ -39,6 +39,23 @@ def export(arguments: Namespace) -> None:
 
 
 def submit(arguments: Namespace) -> None:
+    (_submit_flow if arguments.flow else _submit_job)(arguments)
+
+
+def _submit_flow(arguments: Namespace) -> None:
+    client = Client.connect(arguments.space)
+    flow = client.flow(arguments.job)
+    done = client.post(f"flows/{flow['id']}/submit/", comment=arguments.comment)
+    tell(
+        Message(
+            "Flow %(flow)s is submitted. Jobs with a new revision: %(count)s.",
+            flow=flow["name"],
+            count=len(done["submitted"]),
+        )
+    )
+
+
+def _submit_job(arguments: Namespace) -> None:
     client = Client.connect(arguments.space)
     job = client.job(arguments.job)
     revision = client.post(f"jobs/{job['id']}/submit/", comment=arguments.comment)
