@@ -150,5 +150,5 @@ def test_a_path_has_one_spelling(path, meant):
 
 @pytest.mark.parametrize("value", ["..", "a/../..", "a\r\nb"])
 def test_a_parameter_cannot_lead_out_of_the_path(value):
-    with pytest.raises(Refused, match="cannot contain"):
+    with pytest.raises(Refused, match=r"A path cannot (contain|hold line breaks)"):
         remote_path(config(path="/out/#{day}"), {"day": value})
