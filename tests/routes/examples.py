@@ -55,9 +55,10 @@ def _linked(actor, apply_yaml):
     }
 
 
-def _blocked_debug_run(api):
+def _blocked_debug_run(api, apply_yaml):
+    apply_yaml("{headrace: 1, tables: [{name: stg.leftovers, columns: {id: integer}}]}")
     flow = done(api.post("flows/", {"name": "careless"})).json()["id"]
-    wipe = {"name": "wipe", "type": "sql", "config": {"script": "truncate stg.orders"}}
+    wipe = {"name": "wipe", "type": "sql", "config": {"script": "truncate stg.leftovers"}}
     done(api.post(f"flows/{flow}/jobs/", wipe))
     done(api.put("sql-rules/truncate/", {"level": "block"}))
     [run] = done(api.post(f"flows/{flow}/debug/")).json()["runs"]
@@ -115,7 +116,7 @@ def furnish(actor, bench, apply_yaml, source, smtp, ftp):
     flow_job = done(api.post(f"flows/{flow}/jobs/", step)).json()["id"]
     return {
         **_linked(actor, apply_yaml),
-        **_blocked_debug_run(api),
+        **_blocked_debug_run(api, apply_yaml),
         "flow": flow,
         "flow_folder": done(api.post("flow-folders/", {"name": "trade"})).json()["id"],
         "flow_job": flow_job,
