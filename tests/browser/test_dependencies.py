@@ -83,10 +83,24 @@ def test_a_job_depends_on_a_job_in_a_flow_and_then_on_the_whole_flow(page, actor
     press(dialog, "Add a dependency")
     expect(adding).to_be_visible()
     expect(offered(adding, "Flow")).to_have_count(0)
-    confirm(page, "Cancel")
+    held = []
+    page.route(
+        lambda url: "/dependencies/graph/" in url or url.endswith("/dependencies/"),
+        lambda route: held.append(route) if len(held) < 2 else route.continue_(),
+    )
+    with page.expect_request("**/dependencies/graph/*"):
+        confirm(page, "Cancel")
 
-    with page.expect_response(lambda reply: "dependencies/graph/" in reply.url):
-        dialog.get_by_label("own previous run").check()
+    own = dialog.get_by_label("own previous run")
+    with page.expect_request("**/dependencies/"):
+        own.check()
+    [link] = dialog.get_by_role("link", name="trade").element_handles()
+    held[0].continue_()
+    link.wait_for_element_state("hidden")  # the list was drawn anew, from before the click
+    assert own.is_checked()
+    held[1].continue_()
+    expect(own).to_be_enabled()
+    expect(own).to_be_checked()
     confirm(page, "Close")
     expect(page.locator(".job-revision")).to_have_text("Changed since revision 1")
     listed = api.get("dependencies/", {"job": report["id"]}).json()["dependencies"]

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.folders import files_in, put_file
 from tests.support.grants import done, switch
+from tests.support.runs import recorded_run
 from tests.support.spaces import session_of
 
 NODE = "{name: sync, type: file_sync, source: drop, path: /out, folder: inbox}"
@@ -158,10 +159,9 @@ def test_links_lead_to_its_own_page_and_other_jobs_to_the_canvas(api, actor, job
         link = actor.space.jobs.get(name=name).get_absolute_url()
         assert link in api.get("search/", {"q": name}).content.decode()
         assert browser.get(link)["Location"] == f"{root}/{page}/{job_named(name)['id']}/"
-    run = done(api.post(f"jobs/{job['id']}/runs/")).json()["id"]
+    run = recorded_run(actor.space.jobs.get(pk=job["id"])).pk
     for page in ("runs/", f"runs/{run}/"):
         assert f'"{root}/jobs/{job["id"]}/"' in browser.get(f"{root}/{page}").content.decode()
-    done(api.post(f"runs/{run}/stop/"))
 
 
 def test_pages_offer_only_what_the_member_may_do(api, actor, member, job):

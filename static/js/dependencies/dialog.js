@@ -26,6 +26,7 @@ class Dependencies {
   #editable;
   #loads = 0;
   #ownRow;
+  #switching = false;
   #list = element("div");
   #cut = element("span", { hidden: true }, gettext("Only the nearest jobs are shown."));
   #add = button(gettext("Add a dependency"), { icon: "plus", small: true, onclick: () => this.#after(addDialog(this.#subject)) });
@@ -57,7 +58,8 @@ class Dependencies {
 
   show([{ dependencies, inherited, submitted, cycle }, graph]) {
     this.#ownRow = dependencies.find(({ type }) => type === "self");
-    this.#own.control.checked = Boolean(this.#ownRow);
+    // A reply to an earlier question must not undo a click that is being saved.
+    if (!this.#switching) this.#own.control.checked = Boolean(this.#ownRow);
     const rows = [...dependencies.filter((row) => row !== this.#ownRow).map((row) => this.#row(row)), ...inherited.map((row) => this.#row(row, true))];
     const heads = [gettext("Job"), gettext("Flow"), gettext("Dependency type"), gettext("Period rule"), ""];
     const pending = this.#subject.job ? gettext("These changes take effect when the job is submitted.") : gettext("These changes take effect when the flow is submitted.");
@@ -105,11 +107,12 @@ class Dependencies {
   async #switchOwn() {
     const { control } = this.#own;
     const { job } = this.#subject;
-    control.disabled = true;
+    control.disabled = this.#switching = true;
     try {
       await this.#after(this.#ownRow ? api.delete(`dependencies/${this.#ownRow.id}/`) : api.post("dependencies/", { job, upstream_jobs: [job] }));
     } finally {
-      control.disabled = false;
+      control.disabled = this.#switching = false;
+      control.checked = Boolean(this.#ownRow);
       control.focus();
     }
   }
