@@ -1,12 +1,15 @@
 """Tests use real servers and commit for real. Each is isolated by a space of its own."""
 
 import atexit
+import gc
 
 import pytest
 from django.utils import timezone, translation
 from hypothesis import settings
 
 from tests.support.stores import Stores
+
+gc.set_threshold(50_000)  # each collection walks over all the tests that were collected
 
 # Plugins and test modules import models, so Django is set up before any of them is loaded.
 _stores = Stores()

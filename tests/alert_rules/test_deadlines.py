@@ -25,6 +25,7 @@ def reasons(watched):
     return [one.body.splitlines()[0] for one in watched.deliveries()]
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_is_told_once_and_the_rule_waits_for_the_next_day(watched, rule):
     watched.scheduled_run()
     assert watched.told() == []
@@ -35,6 +36,7 @@ def test_an_unfinished_run_is_told_once_and_the_rule_waits_for_the_next_day(watc
 
 
 @pytest.mark.parametrize(("minutes_ago", "alerts"), [(90, 0), (30, 1)])
+@pytest.mark.slow
 def test_a_success_counts_only_before_the_deadline(watched, rule, bench, minutes_ago, alerts):
     watched.scheduled_run()
     bench.drain()

@@ -112,6 +112,7 @@ def test_a_long_text_is_cut_to_fit_and_keeps_its_link(chat, kind, filling):
 
 
 @given(st.text(), st.integers(8, 80))
+@pytest.mark.slow
 def test_a_shortened_text_fits_and_begins_as_the_whole_does(text, limit):
     short = shortened(text, limit)
     assert len(short.encode()) <= limit

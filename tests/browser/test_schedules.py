@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from django.db.models import F
 from playwright.sync_api import expect
 
@@ -25,6 +26,7 @@ def switch(page, item):
     page.get_by_role("menuitem", name=item, exact=True).click()
 
 
+@pytest.mark.slow
 def test_a_job_goes_from_the_schedule_form_to_a_scheduled_run(
     page, actor, api, apply_yaml, job_named
 ):
@@ -105,6 +107,7 @@ def test_a_job_goes_from_the_schedule_form_to_a_scheduled_run(
     expect(status).to_have_text("Offline")
 
 
+@pytest.mark.slow
 def test_an_operator_switches_several_jobs_and_is_told_which_were_refused(
     page_as, actor, member, api, apply_yaml, job_named, start_job
 ):

@@ -51,6 +51,7 @@ def test_runs_are_listed_newest_first(headrace, apply_yaml, run_job):
     assert headrace("runs", "note").stdout.splitlines()[1].split()[:2] == [str(last), "succeeded"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_run_that_it_started(live, api, apply_yaml, pausing_source, warehouse_sql):
     apply_yaml(pausing_source.document("events"))
     waiting = live.spawn("run", "events", "--json", HEADRACE_TOKEN=api.token)

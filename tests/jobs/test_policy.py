@@ -4,6 +4,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from django.db import connections
 from django.db.models import F
 
@@ -79,6 +80,7 @@ def test_a_timeout_ends_a_running_query(api, apply_yaml, start_job, finish):
     assert ended["error"] == "It ran longer than its timeout of 1 min."
 
 
+@pytest.mark.slow
 def test_a_queue_is_never_over_its_slots_however_many_start_and_end_runs(bench):
     with_slots(bench, 3)
     jobs = [bench.job(f"job {number}", a={}) for number in range(8)]

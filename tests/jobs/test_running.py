@@ -98,6 +98,7 @@ def test_nodes_run_side_by_side_and_stopping_ends_their_queries(
     assert queries() == 0
 
 
+@pytest.mark.slow
 def test_a_node_that_ignores_a_stop_request_is_killed_with_its_process(
     apply_yaml, start_job, finish, api
 ):

@@ -71,6 +71,7 @@ def test_unusable_values_in_the_address_are_ignored(job, listed):
 
 
 @pytest.mark.parametrize("page", ["", "runs/", "overview/"])
+@pytest.mark.slow
 def test_more_runs_need_no_more_queries(job, client, apply_yaml, page):
     def queries():
         with CaptureQueriesContext(connection) as captured:

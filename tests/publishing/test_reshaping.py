@@ -30,6 +30,7 @@ def whole(dev, *jobs):
     return dev.pack(flows=["F"])
 
 
+@pytest.mark.slow
 def test_a_tail_comes_and_goes_under_an_online_job_that_depends_on_the_flow(dev, prod):
     short, long = whole(dev, held("a")), whole(dev, held("b", "a"))
     prod.publish(short, online=True)

@@ -150,6 +150,7 @@ def test_each_caller_gets_what_the_table_says_and_is_audited(names, member, outs
     assert stranger.call(revoking)[0].status_code == 404
 
 
+@pytest.mark.slow
 def test_the_admin_is_closed_to_all_but_superusers(actor):
     actor.user.is_staff = True
     actor.user.save()

@@ -5,6 +5,7 @@ import io
 from contextlib import suppress
 
 import psutil
+import pytest
 from django.apps import apps
 from django.db import connection
 
@@ -31,6 +32,7 @@ def arguments_under(process):
             yield f"process {one.pid}", " ".join(one.cmdline())
 
 
+@pytest.mark.slow
 def test_no_password_is_shown_and_no_download_holds_a_formula(
     api, actor, postgres_source, chat, smtp, run_job, live, stores, caplog
 ):

@@ -174,6 +174,7 @@ def test_schedulers_with_clocks_of_their_own_give_each_time_one_run(bench):
         assert [run.plan_time for run in job.runs] == [at(f"01 {h:02}:00") for h in range(24)]
 
 
+@pytest.mark.slow
 def test_a_scheduler_cut_off_at_any_statement_of_its_tick_loses_and_doubles_nothing(bench):
     class Died(BaseException):
         pass

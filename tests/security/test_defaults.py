@@ -39,6 +39,7 @@ print(json.dumps({
 """
 
 
+@pytest.mark.slow
 def test_an_https_address_gives_settings_that_pass_the_deployment_check(stores):
     production = {
         "DJANGO_SETTINGS_MODULE": "headrace.settings",
@@ -80,6 +81,7 @@ def _changing_methods(view):
     return [m for m in ("post", "put", "patch", "delete") if m in actions or hasattr(view.cls, m)]
 
 
+@pytest.mark.slow
 def test_every_route_refuses_a_change_by_session_without_the_csrf_token(actor):
     actor.user.is_staff = actor.user.is_superuser = True
     actor.user.save()

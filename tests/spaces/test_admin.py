@@ -46,6 +46,7 @@ def root(stores):
     return Admin()
 
 
+@pytest.mark.slow
 def test_every_admin_page_opens_and_shows_no_secret(
     root, actor, bench, apply_yaml, postgres_source, smtp, new_channel, ftp_server
 ):

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import django
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connections
 
@@ -51,6 +52,8 @@ class Stores:
             LC_ALL="C.UTF-8",
         )
         django.setup()
+        # Else each test client lists all static files anew. Servers that tests start still do.
+        settings.WHITENOISE_AUTOREFRESH = True
 
     def start(self):
         try:

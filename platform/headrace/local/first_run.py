@@ -3,6 +3,7 @@
 `headrace up` runs this as a process of its own, so that it need not keep Django in memory.
 """
 
+import gc
 import os
 import secrets
 import sys
@@ -52,6 +53,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # this process is brief, and migrations make many objects to look through
     try:
         main()
     except DatabaseError as error:
