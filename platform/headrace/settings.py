@@ -6,7 +6,7 @@ from typing import Any
 import environ
 
 from headrace.local import https
-from headrace.local.assets import ASSET_ROOT
+from headrace.local.assets import ASSET_ROOT, STATIC_ROOT, static_version
 from headrace.local.configuration import load_configuration
 from headrace.local.home import Home
 
@@ -74,6 +74,7 @@ MIDDLEWARE = [
     "headrace.spaces.middleware.see_past_proxies",
     "headrace.spaces.middleware.content_security_policy",
     "django.middleware.security.SecurityMiddleware",
+    "headrace.spaces.middleware.keep_static_files",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -171,10 +172,11 @@ TEMPLATES = [
         },
     }
 ]
-STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSET_ROOT / "static"]
+STATIC_URL = f"/static/v-{static_version()}/"
+STATICFILES_DIRS = [STATIC_ROOT]
+WHITENOISE_STATIC_PREFIX = "/static/"
 WHITENOISE_USE_FINDERS = True  # serves static files without collectstatic
-WHITENOISE_MAX_AGE = 0  # file names carry no hash, so browsers revalidate after an upgrade
+WHITENOISE_MAX_AGE = 0  # for what STATIC_URL's version does not cover
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

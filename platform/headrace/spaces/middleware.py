@@ -1,9 +1,12 @@
+import re
 from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+
+from headrace.local.assets import STATIC_ROOT
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -18,6 +21,28 @@ CONTENT_SECURITY_POLICY = "; ".join(
         "frame-ancestors 'none'",
     ]
 )
+_VERSIONED = re.compile(r"(/static/v-\w+/)(.+)")
+
+
+def keep_static_files(get_response: View) -> View:
+    """Let browsers keep our static files until an upgrade. A page has over a hundred.
+
+    The version is a folder in the address, so that a module's relative imports carry it too.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        versioned = _VERSIONED.fullmatch(request.path_info)
+        if not versioned:
+            return get_response(request)
+        prefix, name = versioned.groups()
+        request.path_info = f"/static/{name}"
+        response = get_response(request)
+        current = response.status_code == 200 and prefix == settings.STATIC_URL
+        if current and (STATIC_ROOT / name).is_file():
+            response["Cache-Control"] = "public, max-age=31536000, immutable"
+        return response
+
+    return middleware
 
 
 def forget_time_zone(get_response: View) -> View:
