@@ -57,7 +57,7 @@ def delete_jobs(actor: Actor, jobs: Sequence[Job]) -> None:
         if job.status == Status.ONLINE:
             raise Conflict(Message("%(job)s is online. Take it offline first.", job=job))
         if job.pk in running:
-            raise Conflict(Message("%(job)s is running. Stop it first.", job=job))
+            raise Conflict(Message("%(job)s has unfinished runs. Stop them first.", job=job))
         signals.job_deleting.send(Job, job=job, together=ids)
         permissions.forget(actor.space, rights.JOB.key, job.name)
     digests = set(Revision.objects.filter(job__in=ids).values_list("snapshot_id", flat=True))

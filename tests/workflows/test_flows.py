@@ -202,7 +202,7 @@ def test_a_flow_is_deleted_with_its_jobs_once_none_is_online(api, flow):
 def test_a_running_job_saves_its_whole_flow_from_deletion(api, bench, flow):
     flow.job("idle")
     bench.start({"id": flow.job("busy", queue=bench.queue.name)})
-    assert "busy is running" in refusal(api.delete(flow.path), 409)
+    assert "busy has unfinished runs" in refusal(api.delete(flow.path), 409)
     assert list(flow.blocks("id")) == ["idle", "busy"]
     done(api.delete(f"{flow.path}?keep_jobs=true"))
     assert api.get("jobs/").json()["count"] == 2

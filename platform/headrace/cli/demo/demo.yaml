@@ -218,7 +218,6 @@ jobs:
 
   - name: shop_best_region
     flow: {name: shop_leaders, position: [60, 60]}
-    group: Sample shop/Leaders
     tags: [demo, daily]
     schedule: {every: day, at: ["01:30"]}
     nodes:
@@ -237,7 +236,6 @@ jobs:
 
   - name: shop_best_category
     flow: {name: shop_leaders, position: [360, 60]}
-    group: Sample shop/Leaders
     tags: [demo, daily]
     schedule: {every: day, at: ["01:30"]}
     nodes:
@@ -256,7 +254,6 @@ jobs:
 
   - name: shop_show_leaders
     flow: {name: shop_leaders, position: [210, 220]}
-    group: Sample shop/Leaders
     tags: [demo, daily]
     schedule: {every: day, at: ["01:30"]}
     depends_on: [{job: shop_best_region}, {job: shop_best_category}]
