@@ -6,7 +6,7 @@ from typing import Any
 import environ
 
 from headrace.local import https
-from headrace.local.assets import ASSET_ROOT, STATIC_ROOT, static_version
+from headrace.local.assets import ASSET_ROOT, OWN_STATIC_FILES, static_version
 from headrace.local.configuration import load_configuration
 from headrace.local.home import Home
 
@@ -173,7 +173,7 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = f"/static/v-{static_version()}/"
-STATICFILES_DIRS = [STATIC_ROOT]
+STATICFILES_DIRS = [OWN_STATIC_FILES]
 WHITENOISE_STATIC_PREFIX = "/static/"
 WHITENOISE_USE_FINDERS = True  # serves static files without collectstatic
 WHITENOISE_MAX_AGE = 0  # for what STATIC_URL's version does not cover

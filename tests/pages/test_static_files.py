@@ -21,7 +21,7 @@ def test_a_browser_keeps_only_what_the_version_covers(path, kept):
 
 
 def test_the_version_follows_the_contents(tmp_path, monkeypatch):
-    monkeypatch.setattr(assets, "STATIC_ROOT", tmp_path)
+    monkeypatch.setattr(assets, "OWN_STATIC_FILES", tmp_path)
     versions = []
     for text in "one", "two", "one":
         (tmp_path / "app.js").write_text(text)

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from headrace.local.assets import STATIC_ROOT
+from headrace.local.assets import OWN_STATIC_FILES
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -38,7 +38,7 @@ def keep_static_files(get_response: View) -> View:
         request.path_info = f"/static/{name}"
         response = get_response(request)
         current = response.status_code == 200 and prefix == settings.STATIC_URL
-        if current and (STATIC_ROOT / name).is_file():
+        if current and (OWN_STATIC_FILES / name).is_file():
             response["Cache-Control"] = "public, max-age=31536000, immutable"
         return response
 
