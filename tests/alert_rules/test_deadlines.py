@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from alerts.events.deadlines import deadline_after, notice_missed_deadlines
 from scheduling.models import Schedule
 
+pytestmark = pytest.mark.slow
+
 BERLIN = ZoneInfo("Europe/Berlin")
 
 
@@ -25,7 +27,6 @@ def reasons(watched):
     return [one.body.splitlines()[0] for one in watched.deliveries()]
 
 
-@pytest.mark.slow
 def test_an_unfinished_run_is_told_once_and_the_rule_waits_for_the_next_day(watched, rule):
     watched.scheduled_run()
     assert watched.told() == []
@@ -36,7 +37,6 @@ def test_an_unfinished_run_is_told_once_and_the_rule_waits_for_the_next_day(watc
 
 
 @pytest.mark.parametrize(("minutes_ago", "alerts"), [(90, 0), (30, 1)])
-@pytest.mark.slow
 def test_a_success_counts_only_before_the_deadline(watched, rule, bench, minutes_ago, alerts):
     watched.scheduled_run()
     bench.drain()

@@ -1,6 +1,10 @@
 """A real import, on real workers, alerting through the real tick."""
 
+import pytest
+
 from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
 
 DOCUMENT = """
 headrace: 1

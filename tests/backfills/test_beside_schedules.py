@@ -1,9 +1,13 @@
 """A backfill and the scheduled runs of the same jobs."""
 
+import pytest
+
 from scheduling.backfills import progress
 from scheduling.models import Dependency
 from tests.backfills.test_backfills import TABLE, scheduled
 from tests.support.grants import done
+
+pytestmark = pytest.mark.slow
 
 
 def stalled_chain(yard):

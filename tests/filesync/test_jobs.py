@@ -9,6 +9,8 @@ from tests.support.grants import done, switch
 from tests.support.runs import recorded_run
 from tests.support.spaces import session_of
 
+pytestmark = pytest.mark.slow
+
 NODE = "{name: sync, type: file_sync, source: drop, path: /out, folder: inbox}"
 OTHER = "{name: other, type: sql, script: select 1}"
 LATER = "{every: day, at: ['02:00'], valid_from: 2990-01-01}"

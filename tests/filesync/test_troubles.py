@@ -18,6 +18,8 @@ from jobs.models import State
 from tests.support import wait_until
 from tests.support.grants import done
 
+pytestmark = pytest.mark.slow
+
 LARGE = "0123456789" * 30_000
 
 
@@ -70,7 +72,6 @@ def test_an_upload_that_is_renamed_after_it_was_read_is_not_stored(drop):
     assert drop.files() == {"b.csv": "x"}
 
 
-@pytest.mark.slow
 def test_a_fresh_file_is_read_only_once_its_second_is_over(drop):
     attempt = drop.claim(drop.job())
     written, read = time.time(), []
@@ -100,7 +101,6 @@ def test_a_catastrophic_expression_fails_the_run(drop, monkeypatch):
     assert "takes too long" in drop.run(drop.job(name_filter="(a|aa)+")).error
 
 
-@pytest.mark.slow
 def test_a_server_that_goes_away_is_not_tried_for_every_file(drop):
     for name in "abcde":
         drop.put(name)
@@ -179,7 +179,6 @@ def test_files_are_fetched_side_by_side_within_the_sources_cap(drop, actor):
     assert len(drop.server.sessions) == 3
 
 
-@pytest.mark.slow
 def test_a_server_that_allows_one_login_still_gives_every_file(drop, monkeypatch):
     for name in "abc":
         drop.put(name)
@@ -215,7 +214,6 @@ def test_a_stop_ends_a_stalled_transfer(blob_count, drop, in_background, file_by
     wait_until(lambda: blob_count() == 1)
 
 
-@pytest.mark.slow
 def test_a_stop_does_not_wait_for_a_store_that_hangs(drop, in_background, monkeypatch):
     reached, answer, finish = threading.Event(), threading.Event(), disk._DiskWriter._finish
 
@@ -265,7 +263,6 @@ def test_two_jobs_that_fetch_the_same_change_keep_one_copy(blob_count, drop, in_
     assert blob_count() == 2
 
 
-@pytest.mark.slow
 def test_a_slow_run_does_not_put_an_older_version_over_a_newer(drop, in_background, monkeypatch):
     slow, quick = (drop.job(name, on_change="overwrite") for name in ("slow", "quick"))
     drop.put("A.csv", "old")

@@ -1,11 +1,14 @@
 """What pages and pickers are told about the user's permissions."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.permissions.support import apply, sql_job
 from tests.support.grants import done, give, held, share
 from tests.support.spaces import session_of
+
+pytestmark = pytest.mark.slow
 
 
 def browser_of(member):

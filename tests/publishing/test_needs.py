@@ -18,6 +18,8 @@ from tests.support.sshd import unreachable_login
 from tests.workflows.support import refusal
 from workflows.publishing.plans import node_keys
 
+pytestmark = pytest.mark.slow
+
 COUNT = "insert into dws.totals (n) select count(*) from stg.orders"
 
 
@@ -57,7 +59,6 @@ def test_tables_are_made_and_added_to_but_lose_nothing(dev, prod, warehouse_sql)
     assert warehouse_sql(f"select id, old, zone from {table}") == [(1, "kept", None)]
 
 
-@pytest.mark.slow
 def test_a_refusal_leaves_both_databases_as_they_were(dev, prod, postgres_source, warehouse_sql):
     postgres_source.execute("create table orders (id integer)")
     source = f'{{name: shop, url: "{postgres_source.url_with_password}"}}'
@@ -168,7 +169,6 @@ def test_over_any_edits_keys_stay_distinct_and_a_node_keeps_its_own():
             known = given
 
 
-@pytest.mark.slow
 def test_an_incremental_load_carries_on_through_a_release_and_its_rollback(
     dev, prod, postgres_source, warehouse_sql, live
 ):

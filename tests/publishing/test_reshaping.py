@@ -10,6 +10,8 @@ from tests.publishing.support import scheduled, sql
 from tests.support.grants import done
 from tests.workflows.support import refusal
 
+pytestmark = pytest.mark.slow
+
 held = partial(scheduled, flow="F")
 ON_FLOW = {"depends_on": [{"flow": "F"}]}
 
@@ -30,7 +32,6 @@ def whole(dev, *jobs):
     return dev.pack(flows=["F"])
 
 
-@pytest.mark.slow
 def test_a_tail_comes_and_goes_under_an_online_job_that_depends_on_the_flow(dev, prod):
     short, long = whole(dev, held("a")), whole(dev, held("b", "a"))
     prod.publish(short, online=True)
@@ -57,7 +58,6 @@ def test_new_upstreams_of_an_online_job_are_rolled_back(dev, prod):
     assert state(prod) == before
 
 
-@pytest.mark.slow
 def test_a_job_leaves_a_flow_to_depend_on_it_and_returns(dev, prod):
     inside = whole(dev, held("a"), held("y"))
     prod.publish(inside, online=True)
@@ -74,7 +74,6 @@ def test_a_job_leaves_a_flow_to_depend_on_it_and_returns(dev, prod):
     assert state(prod) == before
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("upstream", [{"job": "a"}, {"flow": "F"}])
 def test_a_frozen_job_does_not_lose_its_upstream_to_a_rollback(dev, prod, upstream):
     release = prod.publish(whole(dev, held("a")))
@@ -85,7 +84,6 @@ def test_a_frozen_job_does_not_lose_its_upstream_to_a_rollback(dev, prod, upstre
     assert pairs(prod) == {"a>x"}
 
 
-@pytest.mark.slow
 def test_a_rollback_returns_a_job_to_its_flow_as_that_is_now(dev, prod):
     prod.apply(flows=[{"name": "G", "params": {"p": "1"}}], jobs=[sql("a", flow="G")])
     prod.submit_flows("G")
@@ -99,7 +97,6 @@ def test_a_rollback_returns_a_job_to_its_flow_as_that_is_now(dev, prod):
     assert revisions.unsubmitted([job])
 
 
-@pytest.mark.slow
 def test_a_job_that_was_put_online_goes_offline_under_another_name(dev, prod):
     package = whole(dev, held("a"))
     prod.publish(package)
@@ -109,7 +106,6 @@ def test_a_job_that_was_put_online_goes_offline_under_another_name(dev, prod):
     assert prod.statuses() == {"a": "offline"}
 
 
-@pytest.mark.slow
 def test_part_of_a_flow_says_that_the_flows_dependencies_stay_behind(dev, prod):
     prod.publish(whole(dev, held("a")))
     dev.apply(flows=[{"name": "F", "depends_on": ["up"]}], jobs=[sql("up")])
@@ -119,7 +115,6 @@ def test_part_of_a_flow_says_that_the_flows_dependencies_stay_behind(dev, prod):
     assert "Flow F keeps its own dependencies" in warning
 
 
-@pytest.mark.slow
 def test_a_flow_is_rolled_back_with_the_online_job_that_depends_on_it(dev, prod):
     whole(dev, held("a"))
     dev.apply(jobs=[scheduled("x") | ON_FLOW])

@@ -11,6 +11,8 @@ from tests.support.spaces import session_of
 from tests.workflows.support import refusal
 from workflows.publishing import packages
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def package(dev):
@@ -34,7 +36,6 @@ def test_publishing_takes_a_developer_of_both_spaces(dev, prod, package, member,
     assert not prod.space.jobs.exists()
 
 
-@pytest.mark.slow
 def test_grants_count_in_both_spaces(dev, prod, package, member):
     here = member("developer")
     there = Side(members.grant(prod.space, here.user, Role.DEVELOPER))

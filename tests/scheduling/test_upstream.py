@@ -17,6 +17,8 @@ from tests.scheduling.chain import label
 from tests.scheduling.planner import ZONE, at
 from tests.support import wait_until
 
+pytestmark = pytest.mark.slow
+
 ONE, TWO, THREE = (f"0 {hour} * * *" for hour in (1, 2, 3))
 TWICE = "0 0,12 * * *"
 

@@ -11,6 +11,8 @@ from tests.support.spaces import session_of
 from tests.workflows.support import Flow, change_job, put_online, refusal
 from workflows.bulk import names, outcomes
 
+pytestmark = pytest.mark.slow
+
 LATER = {"cron": ["0 2 * * *"], "valid_from": "2090-03-01"}
 
 

@@ -13,6 +13,8 @@ from tests.workflows.support import Flow, at_once, change_job, refusal
 from workflows.debugging import holds, order, services
 from workflows.models import Flow as FlowRow
 
+pytestmark = pytest.mark.slow
+
 TABLE = "{headrace: 1, tables: [{name: stg.numbers, columns: {n: integer}}]}"
 WIPE = "select 1;\ndelete from stg.numbers"
 
