@@ -148,7 +148,14 @@ def test_a_path_has_one_spelling(path, meant):
     assert remote_path(config(path=path), {"day": "0301"}) == meant
 
 
-@pytest.mark.parametrize("value", ["..", "a/../..", "a\r\nb"])
-def test_a_parameter_cannot_lead_out_of_the_path(value):
-    with pytest.raises(Refused, match=r"A path cannot (contain|hold line breaks)"):
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("..", "cannot contain"),
+        ("a/../..", "cannot contain"),
+        ("a\r\nb", "cannot hold line breaks"),
+    ],
+)
+def test_a_parameter_cannot_lead_out_of_the_path(value, cause):
+    with pytest.raises(Refused, match=cause):
         remote_path(config(path="/out/#{day}"), {"day": value})
