@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.develop import card, confirm, connect, drop_node, edges, press, script_box
+from tests.browser.develop import card, confirm, connect, drop_node, edges, press, run, script_box
 from tests.browser.support import pick
 from tests.publishing.support import production
 
@@ -68,8 +68,7 @@ def test_two_flows_are_built_linked_debugged_submitted_backfilled_and_published(
     new_job(page, "double", "update stg.orders set n = 2 * n", y=400)
     connect(page, "fetch", "double")
     expect(edges(page)).to_have_count(1)
-    press(toolbar(page), "Run")
-    confirm(page, "Run")
+    run(page)
     expect(card(page, "double")).to_contain_text("Succeeded")
     assert warehouse_sql("select n from {stg}.orders") == [(2,)]
     submit(page)
