@@ -179,6 +179,8 @@ def test_no_more_than_the_limit_go_at_once_and_held_runs_take_no_place(
     make, bench, api, monkeypatch
 ):
     monkeypatch.setattr(holds, "MAX_AT_ONCE", 2)
+    # The real scheduler keeps the real limit, so it must not see these turns.
+    monkeypatch.setattr(holds, "TURN", "test_turn")
     Queue.objects.filter(pk=bench.queue.pk).update(slots=10)
     flow = make("abcdef", "ab cd", a=WIPE)
     rule(api, "missing_where", "block")
