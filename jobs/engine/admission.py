@@ -38,7 +38,7 @@ def admit(queue_id: int) -> None:
             break
         # A job that was moved has runs in two queues, and the other may have just started one.
         with suppress(IntegrityError):
-            transitions.start(run_id)
+            transitions.start(run_id, queue.pool)
     else:
         if len(candidates) > free:
             _tell(of_idle_jobs, Message("Every slot of queue %(queue)s is taken.", queue=queue))

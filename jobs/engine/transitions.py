@@ -117,15 +117,18 @@ def why_held(waits: Sequence[Wait]) -> dict[str, Any]:
     return first.to_json()
 
 
-def start(run_id: int) -> None:
-    """Start a run that has been given its slot, unless it was stopped meanwhile."""
+def start(run_id: int, pool: str | None = None) -> None:
+    """Start a run that has been given its slot, unless it was stopped meanwhile.
+
+    `pool` is its queue's, which may have changed while the run was being made.
+    """
     with locked(run_id) as run:
         if run.state != State.QUEUED:
             return
-        run.state, run.waiting_for = State.RUNNING, None
+        run.state, run.waiting_for, run.pool = State.RUNNING, None, pool or run.pool
         run.started_at = run.started_at or timezone.now()
         run.deadline = _after(timezone.now(), run.timeout_minutes)
-        run.save(update_fields=["state", "waiting_for", "started_at", "deadline"])
+        run.save(update_fields=["state", "waiting_for", "pool", "started_at", "deadline"])
         _advance(run)
 
 

@@ -23,7 +23,7 @@ from headrace.cli import backups
 from headrace.core.errors import HeadraceError
 from headrace.files.folders.disk import DiskStore
 from headrace.files.folders.places import Place
-from headrace.local.home import Home, new_encryption_key
+from headrace.local.home import Home, id_of_key, new_encryption_key
 from headrace.spaces import secrets
 from tests.backup import contents_of
 
@@ -58,7 +58,7 @@ def manifest_with(carried):
         tables=3,
         files=1,
         keys=carried,
-        needed_keys=[secrets.id_of(KEYS.encryption_keys[1])],
+        needed_keys=[id_of_key(KEYS.encryption_keys[1])],
     )
 
 
@@ -184,12 +184,12 @@ def test_protected_keys_need_their_passphrase(tmp_path, headrace, monkeypatch):
 def test_a_lost_passphrase_costs_only_the_secrets(tmp_path, headrace):
     path = write(tmp_path / "backup", keys.seal(KEYS, "forgotten"))
     said = headrace("restore", path, "--replace", "--allow-missing", "--postgres=14")
-    assert f"The key {secrets.id_of(KEYS.encryption_keys[1])} is missing" in said
+    assert f"The key {id_of_key(KEYS.encryption_keys[1])} is missing" in said
     assert "the earlier 14" in said  # the step after the keys
 
 
 def test_the_key_that_the_secrets_need_must_be_there(tmp_path, headrace, monkeypatch):
-    lacking = f"need the key {secrets.id_of(KEYS.encryption_keys[1])}"
+    lacking = f"need the key {id_of_key(KEYS.encryption_keys[1])}"
     without = write(tmp_path / "without", None)
     assert lacking in headrace("restore", without, "--replace")
     assert "without its keys" in headrace("restore", without, "--print-keys")

@@ -75,3 +75,13 @@ def test_a_trial_goes_to_the_queues_machines_or_says_why_not(bench, api):
         assert tried() == ("trials", True)
         Worker.objects.create(host="far", pool=f"{pool}-trials", processes=1)
         assert tried() == (f"{pool}-trials", False)
+
+
+def test_a_run_that_was_made_as_its_queue_changed_pools_goes_to_the_new_one(bench):
+    job = bench.job(only={})
+    bench.start(job)
+    second = bench.start(job)
+    Run.objects.filter(pk=second).update(pool="given-up")
+
+    assert bench.drain() == ["only", "only"]
+    assert bench.run(second)["state"] == "succeeded"

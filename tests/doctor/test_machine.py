@@ -29,6 +29,8 @@ def test_a_sound_home_passes(check, home, name):
         ("BROKER_URL", "redis://:hunter2/x@h", "settings", "problem: .* not a valid address"),
         ("DATABASE_URL", "postgres://u:hunter2/x@h/d", "settings", "problem: .* not a valid"),
         ("WAREHOUSE_URL", "postgres://u:hunter2?x@h/d", "settings", "problem: .* not a valid"),
+        ("WAREHOUSE_URL", "postgres://u:x@hunter2@h/d", "settings", "problem: .* %40 for @"),
+        ("WAREHOUSE_URL", "postgres://u:x%40hunter2@h/d", "settings", "ok"),
         ("WAREHOUSE_URL", "postgres://u:hunter2@a:1,b:2/d", "settings", "ok"),
         ("TIMEZONE", "UTC", "spelling", "problem: .* Rename it to HEADRACE_TIME_ZONE"),
         ("ENCRYPTION_KEY", "hunter2", "spelling", "problem: .* to HEADRACE_ENCRYPTION_KEYS"),

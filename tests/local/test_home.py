@@ -5,6 +5,7 @@ import pytest
 from headrace.core.errors import HeadraceError
 from headrace.local import postgres
 from headrace.local.home import Home
+from headrace.local.stores import Stores
 
 
 @pytest.fixture
@@ -57,6 +58,16 @@ def test_data_is_never_given_new_secrets(home):
     home.facts.delete()
     home.secrets.delete()
     assert "secrets.json is missing" in refusal_of(home)
+
+
+def test_a_home_whose_data_is_gone_does_not_begin_empty(home, monkeypatch):
+    for name in "DATABASE_URL", "WAREHOUSE_URL":
+        monkeypatch.delenv(f"HEADRACE_{name}", raising=False)
+    home.facts.update(postgres_major=16)
+    home.data.rename(home.path / "moved")
+    with pytest.raises(HeadraceError, match=r"postgres/data is missing\. Put it back"):
+        Stores(home)
+    assert not home.data.exists()
 
 
 def test_a_lost_home_json_is_made_again_for_the_same_data(home):

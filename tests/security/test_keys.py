@@ -12,6 +12,7 @@ from django.test import override_settings
 
 from headrace.core.errors import HeadraceError
 from headrace.local.configuration import encryption_keys
+from headrace.local.home import id_of_key
 from headrace.sources.models import Source
 from headrace.spaces import rotation, secrets
 from headrace.warehouse import roles
@@ -77,7 +78,7 @@ def test_every_encrypted_field_is_covered_by_rotation():
 
 def test_an_interrupted_rotation_loses_nothing_and_can_be_finished(stored, monkeypatch):
     before = stored()
-    old = secrets.id_of(encryption_keys()[0])
+    old = id_of_key(encryption_keys()[0])
     encrypt, allowed = secrets.encrypt, [True]
 
     def encrypt_once(secret):
@@ -90,7 +91,7 @@ def test_an_interrupted_rotation_loses_nothing_and_can_be_finished(stored, monke
         patch.setattr(secrets, "encrypt", encrypt_once)
         with pytest.raises(KeyboardInterrupt):
             keys("rotate")
-    new = secrets.id_of(encryption_keys()[0])
+    new = id_of_key(encryption_keys()[0])
     assert rotation.usage() == {new: 1, old: len(before) - 1}
     assert rotation.retire_keys() == []
     assert stored() == before
@@ -108,7 +109,7 @@ def test_a_secret_without_its_key_is_named_and_holds_up_no_other(stored, actor):
     Source.objects.filter(space=actor.space, name="one").update(encrypted_password="0badc0de:x")
     with pytest.raises(HeadraceError, match=f"source {actor.space.key}/one"):
         keys("rotate")
-    assert rotation.usage() == {secrets.id_of(encryption_keys()[0]): count - 1, "0badc0de": 1}
+    assert rotation.usage() == {id_of_key(encryption_keys()[0]): count - 1, "0badc0de": 1}
     assert "Key 0badc0de is missing. Secrets: 1" in keys("list")
 
 

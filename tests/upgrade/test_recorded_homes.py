@@ -4,6 +4,7 @@ import pytest
 
 from headrace.backup import databases, keys
 from headrace.cli.following import Follower
+from headrace.local.home import id_of_key
 from headrace.spaces import secrets
 from tests.support.instances import Installation, bare_environment
 from tests.support.postgres import run_on_postgres
@@ -72,7 +73,7 @@ def test_its_secrets_decrypt(upgraded, monkeypatch):
     assert found.count(upgraded.record["secret"]) >= 6
     assert set(found) == {upgraded.record["secret"], stored["demo_password"]}
     with databases.connected(upgraded.home.running.read()["database_url"]) as metadata:
-        assert keys.ids_in_use(metadata) == {secrets.id_of(stored["encryption_keys"][0])}
+        assert keys.ids_in_use(metadata) == {id_of_key(stored["encryption_keys"][0])}
 
 
 def test_its_yaml_applies_without_a_change(upgraded):

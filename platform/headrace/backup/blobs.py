@@ -16,7 +16,7 @@ from psycopg import ServerCursor
 
 from headrace.backup.archive import BLOCK, FILES, Archive
 from headrace.backup.databases import Connection
-from headrace.files.folders.stores import Blob, Store, StoreFailure
+from headrace.files.folders.stores import Blob, MissingBlob, Store
 
 _OWNER_LENGTH = 12
 _NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{30}")
@@ -108,9 +108,7 @@ def hand_over(metadata: Connection, warehouse: Connection, owner: UUID) -> None:
 def _add(stream: tarfile.TarFile, store: Store, file: File) -> bool:
     try:
         content = store.open(file.blob)
-    except StoreFailure as error:
-        if error.message.template != StoreFailure.missing().message.template:
-            raise
+    except MissingBlob:
         return False
     with content:
         if content.seek(0, 2) != file.size:

@@ -1,7 +1,6 @@
 """The keys that a backup carries, and those that its secrets need."""
 
 import base64
-import hashlib
 import os
 import secrets
 
@@ -14,7 +13,7 @@ from headrace.backup.manifest import Keys, Manifest, SealedKeys
 from headrace.core.errors import Refused
 from headrace.core.messages import Message
 from headrace.local.configuration import from_environment
-from headrace.local.home import Home
+from headrace.local.home import Home, id_of_key
 
 # Every field that `spaces.secrets` registers is named like this.
 _COLUMNS = """
@@ -41,7 +40,7 @@ def in_effect(stored: Keys) -> Keys:
 
 
 def ids_of(keys: Keys) -> set[str]:
-    return {hashlib.sha256(key.encode()).hexdigest()[:8] for key in keys.encryption_keys}
+    return set(map(id_of_key, keys.encryption_keys))
 
 
 def ids_in_use(metadata: Connection) -> set[str]:

@@ -14,7 +14,7 @@ from headrace.core.messages import Message
 from headrace.doctor.findings import Check, Findings, ok, problem, skipped, warning
 from headrace.doctor.patient import Patient
 from headrace.files.folders import blobs, identity
-from headrace.files.folders.stores import Store, StoreFailure
+from headrace.files.folders.stores import MissingBlob, Store
 from headrace.files.models import File
 from headrace.local import disks, keys, release
 from headrace.local.configuration import encryption_keys
@@ -131,10 +131,8 @@ def _size_in(store: Store, key: str) -> int | None:
     try:
         with store.open(key) as content:
             return content.seek(0, os.SEEK_END)
-    except StoreFailure as failure:
-        if str(failure) != str(StoreFailure.missing()):
-            raise
-    return None
+    except MissingBlob:
+        return None
 
 
 def workers(patient: Patient) -> Findings:

@@ -66,9 +66,9 @@ def home(patient: Patient) -> Findings:
         yield ok(Message("Headrace runs in %(path)s.", path=folder))
     else:
         yield ok(Message("%(path)s is whole, and Headrace is stopped.", path=folder))
-    if postgres.major_of(patient.home) and not (patient.home.data.exists() or patient.external):
+    if postgres.data_is_lost(patient.home) and not patient.external:
         yield problem(
-            Message("%(path)s is missing, so a start would begin empty.", path=patient.home.data),
+            Message("%(path)s is missing, so Headrace cannot start.", path=patient.home.data),
             Message("Put the folder back, or restore a backup."),
         )
 

@@ -202,6 +202,11 @@ def is_encryption_key(key: object) -> bool:
     return isinstance(key, str) and bool(re.fullmatch(r"[-\w+/]{43}=", key, re.ASCII))
 
 
+def id_of_key(key: str) -> str:
+    """What each ciphertext made with this key begins with."""
+    return hashlib.sha256(key.encode()).hexdigest()[:8]
+
+
 def new_secret_key() -> str:
     return secrets.token_urlsafe(50)
 

@@ -9,7 +9,7 @@ from django.db import DatabaseError
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
 from headrace.local.configuration import encryption_keys, from_environment, variable
-from headrace.local.home import Home
+from headrace.local.home import Home, id_of_key
 from headrace.local.language import tell
 from headrace.spaces import rotation, secrets
 
@@ -36,7 +36,7 @@ def check(*, to_run_jobs: bool) -> None:
 
 
 def missing_from(used: Counter[str]) -> Counter[str]:
-    held = set(map(secrets.id_of, encryption_keys()))
+    held = set(map(id_of_key, encryption_keys()))
     return Counter({key: count for key, count in used.items() if key not in held})
 
 

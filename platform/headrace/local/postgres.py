@@ -134,8 +134,8 @@ class Postgres(Service):
             raise HeadraceError(
                 Message("%(name)s did not start.\n%(log)s", name=self.name, log=done.stderr.strip())
             )
-        self.home.facts.update(postgres_major=int((unfinished / "PG_VERSION").read_text()))
         unfinished.rename(self.folder / "data")
+        self.home.facts.update(postgres_major=major_of(self.home))
 
 
 def create_database(server_url: str, name: str) -> None:
@@ -161,6 +161,10 @@ def major_of(home: Home) -> int | None:
     with suppress(OSError, ValueError):
         return int((home.data / "PG_VERSION").read_text())
     return home.facts.read().get("postgres_major")
+
+
+def data_is_lost(home: Home) -> bool:
+    return bool(major_of(home)) and not home.data.exists()
 
 
 def find_programs(major: int | None) -> Path:

@@ -21,6 +21,13 @@ class Stores:
         self.urls: dict[str, str] = {}
         if any(map(from_environment, _DATABASES)):
             check_databases()
+        elif postgres.data_is_lost(home):
+            message = Message(
+                "%(path)s is missing. Put it back or restore a backup. To begin empty, set "
+                "HEADRACE_HOME to another folder.",
+                path=home.data,
+            )
+            raise HeadraceError(message)
         else:
             # The port is kept when it can be, for sources and tools that point at this server.
             port = free_port(home.facts.read().get("postgres_port", 0))

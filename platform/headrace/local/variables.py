@@ -63,9 +63,10 @@ def mistakes() -> Iterator[Message]:
             )
         elif url and not _parses(url):
             yield Message(
-                "%(variable)s cannot be used: %(reason)s",
+                "%(variable)s is not a valid address. In a password, write @ / ? # as their "
+                "codes, such as %(code)s for @.",
                 variable=variable(name),
-                reason=Message("It is not a valid address."),
+                code="%40",
             )
     if not all(map(is_encryption_key, from_environment("encryption_keys").split())):
         yield Message(
@@ -86,12 +87,15 @@ def unknown() -> dict[str, str | None]:
 
 
 def _parses(url: str) -> bool:
-    """After a / or ? in a password, the error would quote the password's start as the port."""
+    """A driver's error would quote a part of the password, taking it for the host or the port."""
     try:
-        _ = urlsplit(url).port if url.startswith("redis") else environ.Env.db_url_config(url)
+        if url.startswith("redis"):
+            _ = urlsplit(url).port
+            return True
+        environ.Env.db_url_config(url)
     except ValueError:
         return False
-    return True
+    return urlsplit(url).netloc.count("@") <= 1
 
 
 def _number(name: str, kind: type[int] | type[float]) -> float | None:

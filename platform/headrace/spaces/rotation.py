@@ -14,7 +14,7 @@ from django.db.models import JSONField, Model, QuerySet
 from headrace.core.errors import HeadraceError, Refused
 from headrace.core.messages import Message
 from headrace.local.configuration import encryption_keys, from_environment
-from headrace.local.home import Home, new_encryption_key, new_secret_key
+from headrace.local.home import Home, id_of_key, new_encryption_key, new_secret_key
 from headrace.spaces import secrets
 
 Stored = str | dict[str, str]
@@ -38,12 +38,12 @@ def add_key() -> str:
     with _home_of_keys() as home:
         key = new_encryption_key()
         home.secrets.update(encryption_keys=[key, *encryption_keys()])
-    return secrets.id_of(key)
+    return id_of_key(key)
 
 
 def reencrypt() -> list[Model]:
     """Move every secret to the first key, and return the objects with one that cannot be read."""
-    first = secrets.id_of(encryption_keys()[0])
+    first = id_of_key(encryption_keys()[0])
     unreadable = []
     for model, field in secrets.fields:
         for pk, stored in _holding(model, field).order_by("pk").values_list("pk", field):
@@ -64,9 +64,9 @@ def retire_keys() -> list[str]:
     with _home_of_keys() as home:
         first, *earlier = encryption_keys()
         used = usage()
-        kept = [key for key in earlier if used[secrets.id_of(key)]]
+        kept = [key for key in earlier if used[id_of_key(key)]]
         home.secrets.update(encryption_keys=[first, *kept])
-    return [secrets.id_of(key) for key in earlier if key not in kept]
+    return [id_of_key(key) for key in earlier if key not in kept]
 
 
 def replace_secret_key() -> None:

@@ -9,6 +9,7 @@ from django.db.models import Model
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
 from headrace.local.configuration import encryption_keys
+from headrace.local.home import id_of_key
 
 fields: list[tuple[type[Model], str]] = []
 
@@ -26,13 +27,13 @@ def encrypt(secret: str) -> str:
         )
         raise HeadraceError(message)
     key = keys[0]
-    return f"{id_of(key)}:{Fernet(key).encrypt(secret.encode()).decode()}"
+    return f"{id_of_key(key)}:{Fernet(key).encrypt(secret.encode()).decode()}"
 
 
 def decrypt(ciphertext: str) -> str:
     key_id, _, token = ciphertext.partition(":")
     for key in encryption_keys():
-        if id_of(key) == key_id:
+        if id_of_key(key) == key_id:
             try:
                 return Fernet(key).decrypt(token).decode()
             except InvalidToken:
@@ -45,10 +46,6 @@ def decrypt(ciphertext: str) -> str:
             key=key_id,
         )
     )
-
-
-def id_of(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:8]
 
 
 def key_id_in(ciphertext: str) -> str:

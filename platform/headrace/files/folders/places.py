@@ -30,8 +30,8 @@ class Place:
         return cls(
             location=from_environment("file_store") or str(home / "files"),
             endpoint=from_environment("s3_endpoint"),
-            region=from_environment("s3_region") or "us-east-1",
-            addressing=from_environment("s3_addressing") or "auto",
+            region=from_environment("s3_region"),
+            addressing=from_environment("s3_addressing"),
             access_key=from_environment("s3_access_key"),
             secret_key=from_environment("s3_secret_key"),
         )
@@ -67,8 +67,8 @@ class Place:
             name=name,
             prefix=prefix.strip("/"),
             endpoint=self.endpoint,
-            region=self.region,
-            addressing=self.addressing,
+            region=self.region or "us-east-1",
+            addressing=self.addressing or "auto",
             access_key=self.access_key,
             secret_key=self.secret_key,
         )

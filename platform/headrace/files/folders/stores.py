@@ -20,13 +20,17 @@ class StoreFailure(HeadraceError):
     def because(cls, reason: object) -> Self:
         return cls(Message("The file store failed: %(reason)s", reason=reason))
 
-    @classmethod
-    def missing(cls) -> Self:
+    @staticmethod
+    def missing() -> "MissingBlob":
         message = Message(
             "The content of this file is not in the file store. Every Headrace process must have "
             "the same HEADRACE_FILE_STORE."
         )
-        return cls(message)
+        return MissingBlob(message)
+
+
+class MissingBlob(StoreFailure):
+    """The store answers, and has nothing under that key."""
 
 
 @dataclass

@@ -5,9 +5,9 @@ from django.core.management.base import BaseCommand, CommandParser
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
 from headrace.local.configuration import encryption_keys, load_configuration
-from headrace.local.home import new_encryption_key
+from headrace.local.home import id_of_key, new_encryption_key
 from headrace.local.language import say
-from headrace.spaces import rotation, secrets
+from headrace.spaces import rotation
 
 ACTIONS = {
     "list": Message("show the encryption keys, and how many secrets each encrypts"),
@@ -35,7 +35,7 @@ class Command(BaseCommand):
 
     def _list(self) -> None:
         used = rotation.usage()
-        first, *earlier = map(secrets.id_of, encryption_keys())
+        first, *earlier = map(id_of_key, encryption_keys())
         self._tell(
             Message("Key %(key)s is in use. Secrets: %(n)s", key=first, n=used.pop(first, 0))
         )
