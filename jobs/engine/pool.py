@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import tempfile
 import threading
 import warnings
@@ -54,18 +55,18 @@ def serve(worker: Worker, ready: Event, closed: Callable[[], bool]) -> None:
     app.task(name=TICK_TASK)(_tick)
     prepare_to_wake()
     gc.freeze()  # or a collection in each forked process would copy every page that it shares
-    app.worker_main(
-        [
-            "--quiet",
-            "worker",
-            f"--queues={worker.pool}",
-            f"--concurrency={worker.processes}",
-            f"--hostname={worker.pool}.{worker.pk}@{worker.host}",
-            "--without-gossip",
-            "--without-heartbeat",
-            "--without-mingle",
-        ]
+    # Not through Celery's command line, whose shell would add 8 MB to every process.
+    celery = app.Worker(
+        queues=[worker.pool],
+        concurrency=worker.processes,
+        hostname=f"{worker.pool}.{worker.pk}@{worker.host}",
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
     )
+    celery.start()
+    sys.exit(celery.exitcode)
 
 
 def _work(worker: Worker, closed: Callable[[], bool]) -> None:

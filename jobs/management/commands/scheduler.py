@@ -38,4 +38,4 @@ class Command(BaseCommand):
             "tick": {"task": TICK_TASK, "schedule": TICK, "options": delivery}
         }
         # The plain scheduler keeps no file; what was missed is known from the database.
-        app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+        app.Beat(scheduler="celery.beat:Scheduler", quiet=True).run()

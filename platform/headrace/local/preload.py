@@ -6,11 +6,9 @@ from importlib import import_module
 import django
 
 _MODULES = [
-    "headrace.urls",
     "jobs.engine.supervisor",
     # Celery imports these by name as each worker starts.
     "celery.apps.worker",
-    "celery.bin.celery",
     "celery.concurrency.prefork",
     "celery.worker.autoscale",
     "celery.worker.components",
