@@ -20,6 +20,12 @@ const CONFIG_PLACE = /^config(\.|$)/;
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const settingsOf = ({ name, retries, passes, config }) => ({ name, retries, passes, config });
 
+function markScreen() {
+  const screen = document.querySelector(".develop");
+  screen.classList.toggle("has-drawer", Boolean(screen.querySelector(".drawer")));
+  screen.classList.toggle("has-maximised-drawer", Boolean(screen.querySelector(".drawer.is-maximised")));
+}
+
 /** The open node: its name, retries and context, its type's editor, and the trial of what is in the editor. */
 export class Drawer {
   #draft;
@@ -57,6 +63,7 @@ export class Drawer {
     this.key = node.key;
     this.#build();
     container.append(this.root);
+    markScreen();
     this.root.focus();
     draft.addEventListener("change", () => this.#followDraft(), { signal: this.#listening.signal });
     this.#fill(node);
@@ -128,6 +135,7 @@ export class Drawer {
     this.#endTrial();
     this.#editor?.destroy();
     this.root.remove();
+    markScreen();
   }
 
   get #configIsDirty() {
@@ -168,6 +176,7 @@ export class Drawer {
   #maximiser() {
     const control = iconButton("arrows-maximize", gettext("Fill the window"), () => {
       control.ariaPressed = this.root.classList.toggle("is-maximised");
+      markScreen();
     });
     control.ariaPressed = false;
     return control;

@@ -1,7 +1,6 @@
 // The Develop screen: the trees stay, and the job or flow beside them follows the address.
 
 import { FlowBench } from "../flows/bench.js";
-import { readFlow } from "../flows/state.js";
 import { FlowTree } from "../flows/tree.js";
 import { FLOW_ICON, flowUrl } from "../flows/urls.js";
 import { loadNodeTypes } from "../runs/cards.js";
@@ -11,12 +10,10 @@ import { button, element, emptyState, icon } from "../ui/dom.js";
 import { openMenu } from "../ui/menus.js";
 import { may } from "../ui/page.js";
 import { guardUnsaved } from "../ui/unsaved.js";
+import { HOME, first, firstRead, isSame, placeInAddress, read } from "./places.js";
 import { Tree } from "./tree.js";
 import { jobUrl } from "./tree_list.js";
 import { Workbench } from "./workbench.js";
-
-// A place is {kind: "job" | "flow", id}, or this.
-const HOME = { kind: null, id: null };
 
 const container = document.querySelector(".workbench");
 const plainTitle = document.title;
@@ -30,18 +27,8 @@ let bench = null;
 let latestWish = HOME;
 let latestLoad = null;
 
-const isSame = (one, other) => one.kind === other.kind && one.id === other.id;
 const addressOf = ({ kind, id }) => ({ job: jobUrl, flow: flowUrl })[kind]?.(id) ?? pageUrl("develop/");
 const exists = ({ kind, id }) => Boolean(flows.outline.find(kind, id) ?? tree.outline.find(kind, id));
-
-function placeInAddress() {
-  const [, flow, id] = location.pathname.match(/\/develop\/(flows\/)?(\d+)\/$/) ?? [];
-  return id ? { kind: flow ? "flow" : "job", id: Number(id) } : HOME;
-}
-
-function read({ kind, id }) {
-  return kind && (kind === "flow" ? readFlow(id) : api.get(`jobs/${id}/`));
-}
 
 function newThings() {
   return [
@@ -175,8 +162,7 @@ function leaveIfGone() {
 
 tree.root.append(splitter(flows.root, "top", "flow-tree"), flows.root);
 container.before(tree.root, splitter(tree.root, "right", "tree"));
-const first = placeInAddress();
-const [types, firstContent] = await Promise.all([loadNodeTypes(), read(first), loadTrees()]);
+const [types, firstContent] = await Promise.all([loadNodeTypes(), firstRead, loadTrees()]);
 show(first, firstContent);
 history.replaceState(null, "", addressOf(first));
 if (first.kind === "job" && query.has("node")) bench.revealNamed(query.get("node"), Number(query.get("line")));

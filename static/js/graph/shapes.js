@@ -58,6 +58,10 @@ function curveAlong(axis) {
 Graph.registerConnector("along-x", curveAlong("x"));
 Graph.registerConnector("along-y", curveAlong("y"));
 
+// From the cell's box: X6's own anchors measure the page for every edge.
+const SIDES = { "arrow": ["rightMiddle", "leftMiddle"], "arrow-down": ["bottomCenter", "topCenter"] };
+for (const side of Object.values(SIDES).flat()) Graph.registerAnchor(`box-${side}`, (view) => view.cell.getBBox()[side]);
+
 const arrowShape = (connector) => ({
   zIndex: 0,
   connector,
@@ -96,11 +100,12 @@ export function edgeLabels(text) {
 
 /** X6's description of the edge between two cards. Its data is the {from, to} it was made of. */
 export function arrowBetween({ from, to }, shape = "arrow") {
+  const [exit, entry] = SIDES[shape];
   return {
     id: `${from}>${to}`,
     shape,
     data: { from, to },
-    source: { cell: from, port: "out" },
-    target: { cell: to, port: "in" },
+    source: { cell: from, anchor: `box-${exit}` },
+    target: { cell: to, anchor: `box-${entry}` },
   };
 }

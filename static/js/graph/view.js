@@ -93,14 +93,23 @@ export class GraphView {
       .getCells()
       .filter((cell) => !wanted.has(cell.id) && (cell.isNode() || cell.getData()));
     if (gone.length) this.#graph.removeCells(gone);
-    for (const { id, x, y, width, height, name, marked } of frames) {
-      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: "frame", id, x, y, width, height });
+    // Added one at a time, the cells would be sorted anew for each.
+    if (!this.#graph.getCellCount()) {
+      this.#graph.resetCells([
+        ...frames.map((frame) => this.#newFrame(frame)),
+        ...nodes.map((node) => this.#newCard(node)),
+        ...arrows.map((arrow) => this.#graph.createEdge(arrow)),
+      ]);
+    }
+    for (const frame of frames) {
+      const { id, x, y, width, height, name, marked } = frame;
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode(this.#newFrame(frame));
       cell.position(x, y).resize(width, height);
       cell.setAttrs({ body: { "data-name": name, "data-marked": String(Boolean(marked)) }, label: { text: name } });
     }
     for (const node of nodes) {
       const { id, x, y } = node;
-      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode({ shape: this.#shapes.card, id, x, y });
+      const cell = this.#graph.getCellById(id) ?? this.#graph.addNode(this.#newCard(node));
       if (!this.#dragging) cell.position(x, y);
       cardOf(cell).show(node);
     }
@@ -214,6 +223,14 @@ export class GraphView {
   destroy() {
     this.#graph.dispose();
     this.root.remove();
+  }
+
+  #newFrame({ id, x, y, width, height }) {
+    return this.#graph.createNode({ shape: "frame", id, x, y, width, height });
+  }
+
+  #newCard({ id, x, y }) {
+    return this.#graph.createNode({ shape: this.#shapes.card, id, x, y });
   }
 
   get #room() {
