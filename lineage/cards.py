@@ -88,7 +88,9 @@ class Cards:
     def _described(self, asset: Asset) -> Json:
         if asset.kind == TABLE_KIND and (dataset := self._catalogue.datasets.get(asset.name)):
             page = self.url("dataset-detail", dataset.pk)
-            return {"kind": DATASET_KIND, "detail": dataset.store, "url": page}
+            is_here = asset.name not in self._catalogue.elsewhere
+            store = say(Message("Warehouse")) if is_here else dataset.store
+            return {"kind": DATASET_KIND, "detail": store, "url": page}
         if asset.kind in TABLE_KINDS:
             if (pk := self._catalogue.table_ids.get(asset.name)) is None:
                 return {"missing": True}

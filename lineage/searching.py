@@ -41,9 +41,16 @@ def search(actor: Actor, query: SearchQuery) -> list[Json]:
         ):
             name = (column or cards.label(card).rpartition(".")[2]).casefold()
             ranked.append((name != words[-1], bool(column), len(name), card, column, detail))
+    best = [one[-3:] for one in nsmallest(MAX_FOUND, ranked)]
+    tables = cards.tables(card for card, _, _ in best)
     return [
-        {"card": cards.shown(card), "column": column or None, "detail": detail}
-        for *_, card, column, detail in nsmallest(MAX_FOUND, ranked)
+        {
+            "card": cards.shown(card),
+            "column": column or None,
+            "detail": detail,
+            "model_version": tables[card].model_version if card in tables else "",
+        }
+        for card, column, detail in best
     ]
 
 

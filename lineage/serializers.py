@@ -86,6 +86,7 @@ class LineageMatchSerializer(serializers.Serializer[Any]):
     card = LineageCardSerializer()
     column = serializers.CharField(allow_null=True)
     detail = serializers.CharField()
+    model_version = serializers.CharField(help_text="Empty except for a table in the mdm layer.")
 
 
 class ImpactHitSerializer(_Placed):

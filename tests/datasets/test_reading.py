@@ -133,6 +133,7 @@ def test_lineage_follows_columns_into_datasets_wherever_they_are_and_onwards(des
     }
     far = next(card for card in traced["cards"] if card["name"] == "dataset.far")
     assert (far["kind"], far["url"]) == ("dataset", desk.dataset("far").get_absolute_url())
+    assert {"Warehouse", "ch"} <= {card["detail"] for card in traced["cards"]}
     assert [column["name"] for column in far["columns"]] == ["region", "amount", "p_date"]
     assert "far is stored in ch" in query(desk.api, "select * from dataset.far")
     assert "There is no dataset near" in query(desk.api, "select * from dataset.near")

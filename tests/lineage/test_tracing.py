@@ -52,6 +52,8 @@ def test_a_column_is_followed_from_its_source_to_an_export_without_asking_either
     assert found == [("source:shop/report", "gross"), ("table:ads.report", "gross")]
     assert [one["column"] for one in shop.get("search", q="stg.orders.am")] == ["amount"]
     assert shop.get("search", q="paid")[0]["column"] is None
+    shop.apply(tables={"mdm.paid_plans": {"a": "integer"}})
+    assert [one["model_version"] for one in shop.get("search", q="paid")] == ["", "1"]
 
 
 def test_a_mapping_by_name_follows_the_table_and_is_unknown_until_resolved(shop, actor):

@@ -3,6 +3,7 @@
 import { api } from "../ui/api.js";
 import { element, icon } from "../ui/dom.js";
 import { picker } from "../ui/pickers.js";
+import { tableOption } from "../warehouse/table_options.js";
 import { addressOf, focusedOn, hasSubject, wholeSpace } from "./address.js";
 import { segments } from "./drawing.js";
 import { partsOf, spotOf } from "./model.js";
@@ -10,7 +11,10 @@ import { nameOfCard } from "./replies.js";
 
 async function search(typed, { drafts }) {
   const found = typed.trim() ? await api.get("lineage/search/", { q: typed.trim(), drafts }) : [];
-  return found.map(({ card, column, detail }) => ({ value: spotOf(card.id, column), label: column === null ? card.name : `${card.name}.${column}`, detail }));
+  return found.map(({ card, column, detail, model_version }) => ({
+    ...tableOption({ name: column === null ? card.name : `${card.name}.${column}`, display_name: detail, model_version }),
+    value: spotOf(card.id, column),
+  }));
 }
 
 function subjectName(place, { cards = [], focus = [], jobs = {} }) {
