@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile
 
 from headrace.core.messages import Message
 from jobs.context import NodeContext
@@ -13,6 +14,7 @@ from nodes.scripting.config import ScriptConfig
 from nodes.scripting.node import Program, SourceNode
 
 _FRAME = re.compile(r'  File "(?:[^"]*/node/)?script\.py", line ([0-9]{1,7})\b')
+_EXCEPTION_LINES = 6
 # A pasted script may name the encoding of the file that it came from.
 _DECLARED_ENCODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+", re.ASCII)
 
@@ -58,13 +60,23 @@ class Python(SourceNode[ScriptConfig]):
         lines = [int(frame[1]) for line in printed if (frame := _FRAME.match(line))]
         return lines[-1] if lines else None
 
-    def cause(self, printed: Sequence[str]) -> Message | None:
+    def cause(self, printed: Sequence[str]) -> Message | str | None:
         if not (printed and printed[-1].startswith("ModuleNotFoundError:")):
-            return None
+            return _exception(list(printed))
         return Message(
             "%(error)s. An administrator can add Python packages under Settings → General.",
             error=printed[-1],
         )
+
+
+def _exception(printed: list[str]) -> str | None:
+    """All the lines of the one that ends the output. A database's may end with a lone caret."""
+    frames = [index for index, line in enumerate(printed) if line.startswith('  File "')]
+    after = printed[frames[-1] :] if frames else []
+    lines = list(dropwhile(lambda line: line.startswith(" "), after))
+    if len(lines) > _EXCEPTION_LINES:
+        return None
+    return " ".join(line.strip() for line in lines if line.strip(" ^"))
 
 
 register(Python())

@@ -101,9 +101,14 @@ class ScriptNode(NodeType[ConfigT]):
                 status = sandbox.run(
                     program.command, log.write, environment | login, program.readable
                 )
-            require_success(
-                status, log, self.failed_line(log.last_lines), self.cause(log.last_lines)
-            )
+            cause = self.cause(log.last_lines)
+            if isinstance(cause, str) and "MemoryError" in cause:  # Java's is OutOfMemoryError
+                cause = Message(
+                    "%(error)s. The node's memory limit is %(limit)s MB.",
+                    error=cause,
+                    limit=memory_mb,
+                )
+            require_success(status, log, self.failed_line(log.last_lines), cause)
             written = sandbox.folders.read_back(_OUTPUT_FILE, outputs.MAX_BYTES + 1)
         context.report.log(Message("The script ended with exit status %(status)s.", status=status))
         return NodeResult(params=outputs.parse(written, config.outputs))

@@ -28,6 +28,7 @@ def test_a_script_is_written_run_and_saved(page, actor, apply_yaml, job_named):
 
     card(page, "n0").dblclick()
     panel.get_by_role("textbox", name="Python script").fill('print("${title}".upper())')
+    expect(panel).to_contain_text(f"Name tables like {actor.space.key}_stg.orders.")
     press(panel, "Add a start parameter")
     page.keyboard.type("title")
     value = panel.get_by_role("textbox", name="Value", exact=True)

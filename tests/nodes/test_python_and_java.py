@@ -178,6 +178,10 @@ def test_a_failure_says_where_it_is_and_what_to_do(actor):
         run(Shell(), ShellConfig(script="true\nnope"), actor)
     with pytest.raises(HeadraceError, match=r"Line 2: .*'nope'\. An administrator can add"):
         run(Python(), ScriptConfig(script="pass\nimport nope"), actor)
+    with pytest.raises(HeadraceError, match=r"said: OSError: no such table LINE 1: t$"):
+        run(Python(), ScriptConfig(script=r"raise OSError('no such table\nLINE 1: t\n  ^')"), actor)
+    with pytest.raises(HeadraceError, match=r"MemoryError\. The node's memory limit is 128 MB"):
+        run(Python(), ScriptConfig(script="bytearray(200 << 20)", memory_mb=128), actor)
 
 
 def test_a_missing_java_says_what_to_install(actor, monkeypatch, tmp_path):

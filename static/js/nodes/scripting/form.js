@@ -4,6 +4,7 @@ import { scriptEditor } from "../../code/scripts.js";
 import { filePicker } from "../../files/picker.js";
 import { element, useStylesheet } from "../../ui/dom.js";
 import { field, showProblems } from "../../ui/forms.js";
+import { space } from "../../ui/page.js";
 import { outputList } from "../parameter_widgets.js";
 import { startParameters } from "./lists.js";
 
@@ -62,7 +63,7 @@ export async function mountScript(container, options, kind) {
     type: "checkbox",
     value: config.warehouse,
     disabled: readOnly,
-    hint: gettext("Sets PGHOST, PGUSER, PGPASSWORD and the like, with the rights of the user it runs as."),
+    hint: interpolate(gettext("Sets PGHOST, PGUSER, PGPASSWORD and the like, with the rights of the user it runs as. Name tables like %(name)s."), { name: `${space.key}_stg.orders` }, true),
     onchange: changed,
   });
   const seconds = numberField("timeout_seconds", gettext("Time limit (s)"), form, 1);
