@@ -15,7 +15,7 @@ from headrace.core.specs import parse
 from headrace.local.processes import LOOPBACK, free_port
 from headrace.transfer.connectors import Address, Field, connector_for
 from headrace.transfer.connectors.elasticsearch import bulk
-from headrace.transfer.connectors.elasticsearch.cluster import published
+from headrace.transfer.connectors.elasticsearch.cluster import published, reason_of
 from headrace.transfer.connectors.elasticsearch.documents import Documents
 from headrace.transfer.connectors.elasticsearch.exporter import IndexExporter
 from headrace.transfer.connectors.elasticsearch.options import IndexOptions
@@ -69,6 +69,13 @@ def test_a_refusal_names_its_cause(serve_api, answer, words):
 
 
 @pytest.mark.filterwarnings("ignore:Unverified HTTPS")
+def test_a_cause_that_its_error_already_quotes_is_told_once():
+    cause = {"reason": "no analyzer [x]", "caused_by": {"reason": "no plugin"}}
+    error = {"reason": "Bad mapping: no analyzer [x]", "caused_by": cause}
+
+    assert reason_of(error) == "Bad mapping: no analyzer [x]: no plugin"
+
+
 def test_a_certificate_is_checked_unless_only_encryption_is_required(serve_api, tmp_path):
     tls, authority = self_signed(tmp_path)
     port = serve_api(lambda request: VERSION, tls).server_port

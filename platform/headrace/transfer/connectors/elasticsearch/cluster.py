@@ -47,12 +47,14 @@ def not_a_cluster(address: Address) -> Refused:
 
 def reason_of(error: Any) -> str:
     """An error's words, followed by those of its causes."""
-    reasons = []
+    reasons: list[str] = []
     while isinstance(error, dict):
         # A JSON parser adds a line with a place in a request that the user never sees.
-        reasons.append(str(error.get("reason") or error.get("type")).partition("\n at [")[0])
+        reason = str(error.get("reason") or error.get("type")).partition("\n at [")[0]
+        if not any(earlier.endswith(reason) for earlier in reasons):
+            reasons.append(reason)
         error = error.get("caused_by")
-    text = ": ".join(dict.fromkeys(reasons)) or str(error)
+    text = ": ".join(reasons) or str(error)
     return storable(text if len(text) <= _REASON_CHARACTERS else text[:_REASON_CHARACTERS] + "…")
 
 
