@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from headrace.core.errors import HeadraceError
+from headrace.sources.services import RESOURCE_KIND as SOURCE_KIND
 from headrace.spaces.access import Actor
 from headrace.spaces.models import Resource
 from headrace.spaces.registry import Link
@@ -71,8 +72,10 @@ def submit(job: Job) -> None:
 def jobs_using(resource: Resource) -> Iterator[Link]:
     writers = set(resource.references.filter(writes=True).values_list("job", flat=True))
     jobs = Job.objects.filter(pk__in=resource.references.values("job")).order_by("name")
+    # A use of a source does not say which way the rows go.
+    otherwise = _("Uses it") if resource.kind == SOURCE_KIND else _("Reads it")
     for job in jobs.select_related("space").defer("draft"):
-        detail = _("Writes it") if job.pk in writers else _("Reads it")
+        detail = _("Writes it") if job.pk in writers else otherwise
         yield Link("job", job.name, job.get_absolute_url(), detail)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from headrace.core.cancellation import Cancellation
 from headrace.core.errors import HeadraceError
 from headrace.core.messages import Message
-from headrace.spaces.models import Role
+from headrace.spaces.models import Resource, Role
 from headrace.transfer.connectors.mysql_values import as_values, for_mysql
 from headrace.transfer.parallel import fan_out
 from headrace.transfer.rows import Chunk, encode, text_rows
@@ -18,6 +18,7 @@ from headrace.warehouse.sql.tokens import MYSQL, tokenize
 from headrace.warehouse.tables import find_table
 from jobs.engine import execution, tick
 from jobs.models import Attempt
+from jobs.references import jobs_using
 from nodes.table_export.config import TableExportConfig
 from nodes.table_export.plan import exporter_class_of, find_ends, make_plan, shape_of
 from nodes.table_export.reading import read_rows
@@ -116,6 +117,9 @@ def test_a_filter_takes_parameters_and_reads_other_tables_and_a_trial_writes_a_s
     finished = exports.work_on_trial(trial["id"])
     assert (finished.counts, count(shop)) == ((1000, 0), 1002)
     assert "go into the real target" in finished.log
+    used = Resource.objects.filter(references__job=job["id"]).distinct()
+    details = {one.kind: link.detail for one in used for link in jobs_using(one)}
+    assert details == {"table": "Reads it", "source": "Uses it"}
 
 
 def test_what_cannot_work_is_refused_at_its_key(shop, exports):
