@@ -16,6 +16,7 @@ TABLES = [
     {"name": name, "columns": {"id": "integer", "amount": "numeric"}}
     for name in ("stg.open", "stg.secret", "dws.result")
 ]
+REGIONS = {"name": "mdm.regions", "model_version": "2.1", "columns": {"name": "text"}}
 COPY = "insert into dws.result select * from stg.open"
 
 
@@ -34,7 +35,8 @@ def test_an_administrator_switches_on_grants_changes_and_revokes(
     developer = member("developer")
     user = developer.user.username
     source = {"name": "shop", "url": "postgresql://reader@127.0.0.1:1/shop"}
-    done(apply(api, tables=TABLES, sources=[source], jobs=[sql_job("copy", COPY, run_as=user)]))
+    tables = [*TABLES, REGIONS]
+    done(apply(api, tables=tables, sources=[source], jobs=[sql_job("copy", COPY, run_as=user)]))
     rows = page.locator("#list tbody tr")
 
     page.goto(f"/s/{actor.space.key}/settings/permissions/")
@@ -51,6 +53,8 @@ def test_an_administrator_switches_on_grants_changes_and_revokes(
     press(page, "Grant permissions")
     press(page.get_by_role("dialog"), "Grant")
     expect(page.get_by_role("dialog")).to_contain_text("Choose at least one member.")
+    page.get_by_role("combobox", name="Objects").focus()
+    expect(page.get_by_role("option", name="mdm.regions · model 2.1")).to_be_visible()
     grant(page, developer, "ads.*", "stg.secret")
     expect(rows).to_have_count(4)
     rows.filter(has_text="ads.*").get_by_role("combobox").select_option("write")
@@ -141,7 +145,7 @@ def test_a_shared_table_is_listed_and_completed_in_the_other_space_until_withdra
     page, page_as, actor, api, api_as, outsider
 ):
     theirs = api_as(outsider)
-    done(apply(api, tables=TABLES))
+    done(apply(api, tables=[*TABLES, REGIONS]))
     done(apply(theirs, jobs=[sql_job("report", "select 1")]))
     members.grant(outsider.space, actor.user, Role.VIEWER)
     name = f"{actor.space.key}_dws.result"
@@ -168,12 +172,14 @@ def test_a_shared_table_is_listed_and_completed_in_the_other_space_until_withdra
 
     page.goto(f"/s/{actor.space.key}/shared-tables/ours/")
     press(page, "Share tables")
-    pick(page.get_by_role("dialog").get_by_role("combobox", name="Tables"), "stg.open")
+    pick(page.get_by_role("dialog").get_by_role("combobox", name="Tables"), "mdm.regions")
     page.get_by_role("dialog").get_by_role("heading").click()
     confirm(page, "Share")
     expect(page.locator("#list tbody tr")).to_have_count(2)
     press(page.get_by_role("row", name="dws.result"), "Withdraw")
     confirm(page, "Withdraw")
     assert [one["name"] for one in theirs.get("sql/tables/").json()] == [
-        f"{actor.space.key}_stg.open"
+        f"{actor.space.key}_mdm.regions"
     ]
+    there.goto(f"/s/{outsider.space.key}/shared-tables/")
+    expect(there.get_by_role("row", name="mdm.regions")).to_contain_text("Model version 2.1")

@@ -6,6 +6,7 @@ import { element, notice } from "../ui/dom.js";
 import { field } from "../ui/forms.js";
 import { picker } from "../ui/pickers.js";
 import { toast } from "../ui/toasts.js";
+import { tableOption } from "../warehouse/table_options.js";
 import { RIGHTS, loadKinds } from "./kinds.js";
 
 // Administrators need no grant, so they are not offered.
@@ -33,13 +34,22 @@ function nameOption(name) {
   return { value: name, label: name, detail: name.endsWith(".*") ? gettext("The whole layer, with tables made later") : undefined };
 }
 
+async function findObjects(kind, search) {
+  const [{ names }, masterData] = await Promise.all([
+    api.get("grants/names/", { kind, search }),
+    kind === "table" ? api.all("tables/", { layer: "mdm", search }) : [],
+  ]);
+  const versioned = new Map(masterData.map((table) => [table.name, tableOption(table)]));
+  return names.map((name) => versioned.get(name) ?? nameOption(name));
+}
+
 /** The kind and the names. `read()` gives both, and `onKind(key)` is told of another kind. */
 function objectFields(kinds, onKind) {
   // Tables come first, being what is granted most.
   const options = [...new Set([kinds.get("table"), ...kinds.values()])].map(({ key, title }) => ({ value: key, label: title }));
   const kind = field({ label: gettext("Kind"), name: "kind", type: "select", options });
   const names = field({ label: gettext("Objects"), name: "names", type: "select", multiple: true });
-  const search = async (words) => (await api.get("grants/names/", { kind: kind.control.value, search: words })).names.map(nameOption);
+  const search = (words) => findObjects(kind.control.value, words);
   const chosen = picker(names.control, { search, placeholder: gettext("Type to search") });
   kind.control.addEventListener("change", () => {
     chosen.value = [];
