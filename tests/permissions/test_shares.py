@@ -53,7 +53,7 @@ def test_a_shared_table_is_never_written(api, shared, postgres_source):
     node = {"name": "a", "type": "table_import", "source": "s", "table": "t", "target": shared}
     source = {"name": "s", "url": postgres_source.url_with_password}
     reply = apply(api, sources=[source], jobs=[{"name": "job", "nodes": [node]}])
-    assert "is not a layer" in reply.json()["detail"]
+    assert "can only be read in SQL" in reply.json()["detail"]
 
 
 def test_sharing_tells_nobody_which_spaces_exist(owner, actor):

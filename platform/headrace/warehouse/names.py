@@ -43,6 +43,14 @@ class TableName:
         layer, dot, table = text.partition(".")
         if not (dot and table):
             raise Refused(Message("Name a table with its layer, as in stg.orders."))
+        if "_" in layer and layer.rpartition("_")[2] in LAYERS:
+            raise Refused(
+                Message(
+                    "%(layer)s is not a layer of this space. A table that another space shares "
+                    "can only be read in SQL.",
+                    layer=layer,
+                )
+            )
         if layer not in LAYERS:
             raise Refused(
                 Message(
