@@ -8,6 +8,7 @@ from tests.denylist.conftest import RULES, problem
 def test_a_superuser_adds_changes_and_removes_a_rule(root, deny):
     rule = deny(" ::ffff:127.8.0.0/112 ", port=25, note="office")
     assert rule["name"] == "127.8.0.0/16, port 25 (office)"
+    assert rule["covers"] == "127.8.0.0/16:25"
     again = root.post(RULES, {"network": "127.8.0.0/16", "port": 25})
     assert problem(again) == ("network", "There is already a rule for this network and port.")
     assert problem(root.post(RULES, {"network": "127.8.0.1", "port": 0}))[0] == "port"

@@ -53,7 +53,12 @@ class DenyRule(models.Model):
 
     @property
     def covers(self) -> str:
-        return coverage_of(self.builtin) if self.builtin else self.network
+        if self.builtin:
+            return coverage_of(self.builtin)
+        if not self.port:
+            return self.network
+        host = f"[{self.network}]" if ":" in self.network else self.network
+        return f"{host}:{self.port}"
 
     def rules(self) -> list[Rule]:
         if self.builtin:
