@@ -39,6 +39,7 @@ def test_a_request_that_fails_names_a_cause_that_can_be_mended(
         assert reply.status_code == status
         assert cause in reply.text
         assert "db.internal" not in reply.text
+        assert ('href="">Try again</a>' in reply.text) == (root == "/s" and status == 503)
 
 
 @pytest.fixture

@@ -33,7 +33,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
         return defaults.server_error(request)
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": say(cause), "problems": []}, status=status)
-    return HttpResponse(render_to_string("500.html", {"cause": say(cause)}), status=status)
+    context = {"cause": say(cause), "repeatable": request.method == "GET"}
+    return HttpResponse(render_to_string(f"{status.value}.html", context), status=status)
 
 
 def _outage(error: BaseException | None) -> Message | None:
