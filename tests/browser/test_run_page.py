@@ -41,6 +41,7 @@ def test_it_shows_attempts_and_reruns_the_job_as_it_was_or_as_it_is(
     apply_yaml(CHAIN)
     open_run(page, actor, failed)
     press(page, "Resume")
+    expect(page.get_by_role("dialog")).to_contain_text("only what has been submitted counts")
     page.get_by_label("The job as it was").check()
     confirm(page, "Resume")
     press(page.get_by_role("row", name="second"), "2")

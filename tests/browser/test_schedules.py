@@ -123,7 +123,7 @@ def test_an_operator_switches_several_jobs_and_is_told_which_were_refused(
     expect(bar.get_by_role("button", name="Unfreeze")).to_be_disabled()
     press(bar, "Go online")
     press(dialog, "Go online")
-    expect(dialog).to_contain_text(re.compile("1 job stays as it was.*expired.*no time left"))
+    expect(dialog).to_contain_text(re.compile("1 job did not go online.*expired.*no time left"))
     confirm(page, "Close")
     expect(statuses).to_have_text(["Online", "Offline", "Online"])
 

@@ -26,7 +26,7 @@ def test_repeated_wrong_passwords_lock_out_that_user_alone(client_as, actor, out
         sign_in(visitor, actor.user, "not the password")
     locked = sign_in(visitor, actor.user)
     assert locked.status_code == 429
-    assert "Too many wrong passwords. Wait 5 min" in locked.text
+    assert "Too many wrong passwords. Wait 5 minutes, then try again." in locked.text
     assert sign_in(visitor, outsider.user).status_code == 302
 
 

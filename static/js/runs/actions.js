@@ -57,7 +57,7 @@ export function ask(action, send, preface) {
       preface,
       element("p", {}, text),
       repeats && [
-        choice("now", gettext("The job as it is now"), gettext("With whatever has been mended since this run.")),
+        choice("now", gettext("The job as it is now"), gettext("With whatever has been mended since this run. For a scheduled run or a backfill, only what has been submitted counts.")),
         choice("then", gettext("The job as it was"), gettext("Exactly the nodes and settings that this run used.")),
       ],
     ],

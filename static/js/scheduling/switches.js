@@ -31,8 +31,10 @@ async function switchEach(jobs, action, body) {
   }
   if (refusals.length) {
     const count = jobs.length - switched.length;
-    const title = counted(ngettext("%(count)s job stays as it was", "%(count)s jobs stay as they were", count), count);
-    openDialog({ title, body: element("dl", { class: "text-break" }, refusals) });
+    const title = action === "online"
+      ? ngettext("%(count)s job did not go online", "%(count)s jobs did not go online", count)
+      : ngettext("%(count)s job stays as it was", "%(count)s jobs stay as they were", count);
+    openDialog({ title: counted(title, count), body: element("dl", { class: "text-break" }, refusals) });
   }
   return switched;
 }
