@@ -83,6 +83,14 @@ def test_a_dropped_type_becomes_a_job_that_is_edited_submitted_and_deleted(
     confirm(page, "Save")
     card(page, "日报").dblclick()
     script_box(page).fill("select #{region}")
+    for width in 1024, 1220, 1440:
+        page.set_viewport_size({"width": width, "height": 900})
+        first, last = (
+            toolbar.get_by_role("button", name=name, exact=True).bounding_box()
+            for name in ("Parameters", "Run")
+        )
+        assert abs(first["y"] - last["y"]) < 5
+        assert last["x"] + last["width"] < width
     page.get_by_title("Back to the flow").click()
     confirm(page, "Save")
     expect(card(page, "日报")).to_contain_text("SQL · Not submitted")

@@ -15,6 +15,11 @@ export function quietButton(label, name, onclick, extraClass) {
   return button(element("span", {}, label), { icon: name, kind: "ghost", class: extraClass, title: label, "aria-label": label, onclick });
 }
 
+/** Where the two parts do not fit side by side, all the tools go to a second line together. */
+export function toolbarOf(title, ...tools) {
+  return element("header", { class: "job-toolbar" }, element("div", { class: "job-title" }, title), element("div", { class: "job-tools" }, tools));
+}
+
 /** Says in `place` whether the work is "saved", "saving", "unsaved" or "locked". */
 export function showSaving(place, status) {
   redraw(place, status, () => [icon(STATUSES[status].icon), STATUSES[status].label]);
@@ -47,13 +52,8 @@ export class Toolbar {
     this.#schedule = quietButton(gettext("Schedule"), "calendar-time", commands.schedule);
     this.#backfill = quietButton(gettext("Backfill"), "calendar-repeat", commands.backfill, "is-minor");
     this.#stream = quietButton(gettext("Stream status"), "wave-sine", commands.stream);
-    this.root = element(
-      "header",
-      { class: "job-toolbar" },
-      this.#name,
-      this.#switch,
-      this.#revision,
-      this.#status,
+    this.root = toolbarOf(
+      [this.#name, this.#switch, this.#revision, this.#status],
       quietButton(gettext("Parameters"), "variable", commands.parameters),
       this.#schedule,
       this.#stream,

@@ -64,7 +64,7 @@ export class Workbench {
       trial: async () => (await this.#settle()) && this.#follow(await (await import("../trials/dialog.js")).trialDialog(draft)),
       stop: () => this.#run.watch.stop(),
     });
-    this.#toolbar.root.prepend(wayBack);
+    this.#toolbar.root.querySelector(".job-title").prepend(wayBack);
     container.append(this.#toolbar.root, lockNotice(job), this.#banner, this.#stage);
     this.#canvas = new Canvas(this.#stage, draft, types, {
       open: (key) => this.#open(key),

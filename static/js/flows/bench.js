@@ -1,4 +1,4 @@
-import { quietButton, showSaving } from "../develop/toolbar.js";
+import { quietButton, showSaving, toolbarOf } from "../develop/toolbar.js";
 import { button, element, icon } from "../ui/dom.js";
 import { may } from "../ui/page.js";
 import { confirmDiscard } from "../ui/unsaved.js";
@@ -123,13 +123,8 @@ export class FlowBench extends EventTarget {
     const state = this.#state;
     const tools = this.#tools;
     const submit = async () => (await this.settle()) && submitDialog(state);
-    return element(
-      "header",
-      { class: "job-toolbar" },
-      icon(FLOW_ICON, "flow-symbol"),
-      this.#name,
-      this.#submission,
-      this.#saving,
+    return toolbarOf(
+      [icon(FLOW_ICON, "flow-symbol"), this.#name, this.#submission, this.#saving],
       quietButton(gettext("Parameters"), "variable", () => parametersDialog(state)),
       tools.dependencies,
       quietButton(gettext("Properties"), "adjustments-horizontal", () => propertiesDialog(state), "is-minor"),
