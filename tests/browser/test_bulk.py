@@ -39,6 +39,11 @@ def test_the_jobs_of_a_flow_are_renamed_scheduled_and_submitted(page, actor, api
     confirm(page, "Save")
     expect(orders).to_contain_text("every day at 02:00")
 
+    change_all("Tags")  # in a list that has been refreshed
+    confirm(page, "Cancel")
+    toast = page.locator(".toasts").bounding_box()
+    assert toast is None or toast["y"] + toast["height"] < bar.bounding_box()["y"]
+
     change_all("Submit")
     confirm(page, "Submit")
     expect(dialog.get_by_role("row", name="eu_empty")).to_contain_text("not been configured")
@@ -49,6 +54,7 @@ def test_a_selection_can_take_in_the_other_pages(page, actor, api):
     first = Job.objects.get(pk=Flow(api).job("first"))
     shared = ("space", "owner", "run_as", "updated_by", "queue", "draft", "version")
     fields = {name: getattr(first, name) for name in shared}
+    Job.objects.filter(pk=first.pk).update(tags=["daily", "us"])
     Job.objects.bulk_create(Job(name=f"copy {number}", **fields) for number in range(51))
     page.goto(f"/s/{actor.space.key}/bulk/?search=copy")
     bar = page.get_by_role("group", name="Selected jobs")
@@ -59,10 +65,11 @@ def test_a_selection_can_take_in_the_other_pages(page, actor, api):
     dialog = page.get_by_role("dialog")
     dialog.get_by_role("combobox", name="Tags", exact=True).fill("eu")
     dialog.get_by_text("Add “eu”").click()
+    expect(dialog.get_by_role("listbox")).to_be_hidden()
     confirm(page, "Save")
 
     expect(page.get_by_text("Done for 51 jobs.")).to_be_visible()
-    assert [job.name for job in actor.space.jobs.filter(tags=[])] == ["first"]
+    assert [job.name for job in actor.space.jobs.exclude(tags=["eu"])] == ["first"]
 
 
 def test_an_operator_freezes_a_flow_and_takes_it_offline(page_as, actor, api, member):

@@ -9,7 +9,7 @@ import { api } from "../ui/api.js";
 import { openDialog } from "../ui/dialogs.js";
 import { element, useStylesheet } from "../ui/dom.js";
 import { field, readForm } from "../ui/forms.js";
-import { may, pageData } from "../ui/page.js";
+import { may } from "../ui/page.js";
 import { renameDialog } from "./rename.js";
 
 const SCHEDULE_STYLESHEET = "scheduling";
@@ -21,6 +21,8 @@ const TAG_MODES = [
 
 const text = (sentence) => element("p", {}, sentence);
 const optionsOf = (names) => names.map((name) => ({ value: name, label: name }));
+// Not page data: a refresh of the list brings new tags, and drops every script in it.
+const knownTags = () => [...document.getElementById("known-tags").options].map(({ value }) => value);
 const commentField = () => field({ label: pgettext("revision", "Comment"), name: "comment", maxlength: 2000, placeholder: gettext("What changed, and why") });
 
 /** An action whose dialog posts the fields that `body()` resolves to. */
@@ -59,7 +61,7 @@ export const CHANGES = [
   ),
   posting("tags", saving(gettext("Tags"), "tags", gettext("Change the tags")), () => [
     field({ label: gettext("What to do"), name: "mode", type: "select", options: TAG_MODES }),
-    pickerField({ label: gettext("Tags"), name: "tags", multiple: true }, { options: optionsOf(pageData("known-tags")), create: true }),
+    pickerField({ label: gettext("Tags"), name: "tags", multiple: true }, { options: optionsOf(knownTags()), create: true, closes: true }),
   ]),
 ];
 

@@ -41,8 +41,9 @@ function searchOnServer(control, handle, search) {
  * thousands, `search(typed)` resolves to those that match. `sortBy` names a key of the options.
  * With `ranked`, all that `search` finds is shown, in the order of the options' `rank`.
  * With `reveals`, a pane that would cut the list off scrolls to show it.
+ * With `closes`, the list of a multiple select closes after each choice, and so uncovers what lies below.
  */
-export function picker(select, { options, search, value, placeholder, create = false, renderOption = render.option, sortBy, ranked, reveals, onChange } = {}) {
+export function picker(select, { options, search, value, placeholder, create = false, renderOption = render.option, sortBy, ranked, reveals, closes, onChange } = {}) {
   const control = new TomSelect(select, {
     labelField: "label",
     searchField: ["label", "detail"],
@@ -54,6 +55,7 @@ export function picker(select, { options, search, value, placeholder, create = f
     render: { ...render, option: renderOption },
     ...(sortBy && { sortField: sortBy }),
     ...(ranked && { searchField: [], sortField: "rank" }),
+    ...(closes && { closeAfterSelect: true }),
     ...(placeholder && { placeholder }),
     onChange,
     onItemAdd() {
