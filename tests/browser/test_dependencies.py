@@ -63,6 +63,9 @@ def test_a_job_depends_on_a_job_in_a_flow_and_then_on_the_whole_flow(page, actor
     expect(dialog.locator(".graph-card")).to_have_count(2)
     assert lies_within(card(dialog, "fetch"), frame)
     assert not lies_within(card(dialog, "report"), frame)
+    label, upstream = dialog.locator(".x6-edge text").bounding_box(), frame.bounding_box()
+    assert upstream["x"] + upstream["width"] < label["x"]
+    assert label["x"] + label["width"] < card(dialog, "report").bounding_box()["x"]
 
     press(dialog, "Add a dependency")
     pick(adding, "Flow", "trade")

@@ -4,14 +4,15 @@ import { graphlib, layout } from "../../vendor/dagre/dagre.js";
 import { CARD } from "../graph/card.js";
 import { withoutShortcuts } from "../graph/paths.js";
 
-const GAP = { between: 88, within: 44, row: 20 };
+const GAP = { between: 88, within: 44, labelled: 160, row: 20 };
 const PADDING = { top: 40, side: 16 };
 const LEAST_IN_COLUMN = 4;
 // Past this, dagre's best ranker takes seconds.
 const MOST_EDGES_WITH_CARE = 100;
 
 /** `boxes` are {id, width, height}. Those that no edge touches stand in columns under the others. */
-function placed(boxes, edges, ranksep) {
+function placed(boxes, edges, gap) {
+  const ranksep = edges.some(({ label }) => label) ? GAP.labelled : gap;
   const touched = new Set(edges.flatMap(({ from, to }) => [from, to]));
   const { joined = [], loose = [] } = Object.groupBy(boxes, ({ id }) => (touched.has(id) ? "joined" : "loose"));
   const graph = new graphlib.Graph();
@@ -54,7 +55,7 @@ export function arrangeFramed(cards, frames, edges) {
     const { width, height } = extent(inside);
     return { ...frame, inside, width: width + 2 * PADDING.side, height: height + PADDING.top + PADDING.side };
   });
-  const between = edges.map(({ from, to }) => ({ from: outer(from), to: outer(to) })).filter(({ from, to }) => from !== to);
+  const between = edges.map(({ from, to, label }) => ({ from: outer(from), to: outer(to), label })).filter(({ from, to }) => from !== to);
   const boxes = placed([...filled, ...(members.get(null) ?? [])], between, GAP.between);
   const cardsOf = (box) => box.inside?.map((card) => ({ ...card, x: box.x + PADDING.side + card.x, y: box.y + PADDING.top + card.y })) ?? box;
   return { cards: boxes.flatMap(cardsOf), frames: boxes.filter(({ inside }) => inside) };
