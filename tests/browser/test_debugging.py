@@ -52,6 +52,8 @@ def test_a_flow_is_debugged_past_a_block_then_one_job_alone_and_stopped(page, ac
     expect(panel.get_by_role("log")).to_contain_text("despite the SQL rules")
     link = panel.get_by_role("link", name="View the full log")
     expect(link).to_have_attribute("href", f"/s/{actor.space.key}/runs/{flow.run('a')}/")
+    choose(card(page, "b"), "View the result")
+    expect(panel).to_contain_text("keeps only row counts")
 
     with held(actor, "stg.numbers"):
         choose(card(page, "b"), "Run this job")
@@ -60,6 +62,7 @@ def test_a_flow_is_debugged_past_a_block_then_one_job_alone_and_stopped(page, ac
     expect(card(page, "b")).to_contain_text("Succeeded")
     choose(card(page, "b"), "View the result")
     expect(panel.locator(".data-grid")).to_contain_text("42")
+    expect(panel).not_to_contain_text("keeps only row counts")
 
     choose(card(page, "b"), "Run up to this job")
     confirm(page, "Run")

@@ -28,6 +28,7 @@ class DebugStepSerializer(serializers.Serializer[Any]):
     state = serializers.CharField()
     finished = serializers.BooleanField()
     stopping = serializers.BooleanField()
+    keeps_rows = serializers.BooleanField(help_text="False in a run of the whole flow.")
     blocked = serializers.BooleanField(help_text="A SQL rule holds it.")
     held_by = serializers.CharField(allow_null=True, help_text="A blocked or failed job upstream.")
     reason = Sentence(allow_null=True, help_text="Why it waits, or did not succeed.")

@@ -23,6 +23,7 @@ class Progress:
     state: str
     started_at: datetime | None
     finished_at: datetime | None
+    keeps_rows: bool
     stopping: bool
     findings: list[dict[str, Any]]
     reason: Message | None
@@ -43,13 +44,13 @@ def progress_of(flow: Flow) -> list[Progress]:
     """Upstream first, since runs are made in that order."""
     rows = flow.debug_steps.values_list(
         *("run_id", "job_id", "job__name", "run__state", "run__started_at", "run__finished_at"),
-        *("run__stop_requested_at", "findings", "run__waiting_for", "run__error"),
+        *("keeps_rows", "run__stop_requested_at", "findings", "run__waiting_for", "run__error"),
     )
     steps = {}
-    for run, job, name, state, started, finished, stopped, findings, waiting_for, error in rows:
+    for run, job, name, state, *plain, stopped, findings, waiting_for, error in rows:
         stored = waiting_for or error
         steps[run] = Progress(
-            *(run, job, name, state, started, finished),
+            *(run, job, name, state, *plain),
             stopping=stopped is not None and state in UNFINISHED,
             findings=[one | {"message": _message_of(**one)} for one in findings],
             reason=Message.from_json(stored) if stored else None,

@@ -1,5 +1,6 @@
 import { iconButton } from "../graph/controls.js";
 import { runActions } from "../runs/actions.js";
+import { OutputsPane } from "../runs/outputs.js";
 import { RunPanel, redraw } from "../runs/panel.js";
 import { splitter } from "../runs/splitter.js";
 import { RunWatch } from "../runs/watch.js";
@@ -10,6 +11,10 @@ import { stateBadge } from "../ui/states.js";
 import { findingText, shownState, warningsText } from "./debug_looks.js";
 
 const needsAttention = (step) => step.blocked || ["failed", "timed_out"].includes(step.state);
+
+class CountsPane extends OutputsPane {
+  note = gettext("A run of the whole flow keeps only row counts. To see a query's rows, choose “Run this job” in the job's menu.");
+}
 
 /** In the order they started, then the rest in the order of their dependencies. */
 function inOrder(steps) {
@@ -135,7 +140,8 @@ export class DebugPanel {
     const { resume } = runActions(watch, { allowed: this.#commands.mayOperate(step.job), small: true });
     const runAnyway = button(gettext("Run anyway"), { icon: "player-play", small: true, onclick: () => this.#commands.runAnyway([step]) });
     const link = element("a", { href: pageUrl(`runs/${step.run}/`), target: "_blank" }, gettext("View the full log"));
-    const panel = new RunPanel(watch, { name: "debug", tabs: ["log", "outputs", "nodes", "rejections"], extras: [link, resume, runAnyway] });
+    const panes = step.keeps_rows ? {} : { outputs: CountsPane };
+    const panel = new RunPanel(watch, { name: "debug", panes, tabs: ["log", "outputs", "nodes", "rejections"], extras: [link, resume, runAnyway] });
     watch.onRun(({ state, finished }) => {
       // A waiting run logs nothing, and the flow's own request tells when it moves.
       if (state === "waiting") watch.close();

@@ -29,6 +29,8 @@ export function hasResults({ outputs, params }) {
 export class OutputsPane {
   label = gettext("Results");
   root = element("div", { class: "run-pane", tabindex: 0 });
+  /** Said under the results, if there are any. */
+  note = null;
   #drawn;
 
   show(watch, only) {
@@ -38,6 +40,7 @@ export class OutputsPane {
     this.#drawn = content;
     const sections = nodes.flatMap((node) => [...parameterSection(node.params), ...node.outputs.flatMap(section)]);
     if (!sections.length) sections.push(element("p", { class: "run-note" }, gettext("There are no results to show.")));
+    else if (this.note) sections.push(element("p", { class: "run-note" }, this.note));
     this.root.replaceChildren(...sections);
   }
 }
