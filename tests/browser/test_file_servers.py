@@ -37,8 +37,11 @@ def test_an_sftp_source_is_added_with_a_key_and_browsed(page, actor, sftp_server
     expect(page.get_by_role("row", name="<b>一月.csv")).to_contain_text("2 KB")
     press(page, "Edit")
     dialog.get_by_label("Name", exact=True).fill("bank")
+    dialog.get_by_text("More options").click()
+    dialog.get_by_label("Encoding of names").select_option("utf-8")
     press(dialog, "Save")
     expect(page.get_by_role("heading", name="bank")).to_be_visible()
+    expect(page.locator(".facts")).to_contain_text("Encoding of names")
     expect(page.get_by_role("button", name="报表")).to_be_visible()
 
 

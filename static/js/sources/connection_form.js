@@ -4,7 +4,7 @@ import { element, icon } from "../ui/dom.js";
 import { field, readForm } from "../ui/forms.js";
 import { keyFields } from "./key_fields.js";
 
-const OPTION_LABELS = {
+export const OPTION_LABELS = {
   sslmode: gettext("TLS mode"),
   sslrootcert: gettext("CA certificate file"),
   sasl_mechanism: gettext("SASL mechanism"),

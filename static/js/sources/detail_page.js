@@ -4,6 +4,7 @@ import { whileBusy } from "../ui/dom.js";
 import { renderGrid } from "../ui/grid.js";
 import { pageData } from "../ui/page.js";
 import { toastAfterLoad } from "../ui/toasts.js";
+import { OPTION_LABELS } from "./connection_form.js";
 import { testConnection } from "./connection_test.js";
 import { directoryBrowser } from "./directory_browser.js";
 import { Loader } from "./loading.js";
@@ -11,6 +12,8 @@ import { editSource } from "./source_dialog.js";
 import { browseTables } from "./table_browser.js";
 
 const source = pageData("source");
+
+for (const term of document.querySelectorAll("[data-option]")) term.textContent = OPTION_LABELS[term.dataset.option] ?? term.textContent;
 
 document.getElementById("test-source")?.addEventListener("click", ({ currentTarget }) => {
   whileBusy(currentTarget, () => testConnection(document.getElementById("test-result"), source));
