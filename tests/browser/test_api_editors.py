@@ -33,6 +33,11 @@ def test_an_api_is_added_from_a_sample_and_imported_into_a_new_table(
     dialog.get_by_label("Paging", exact=True).select_option("page")
     press(dialog, "Propose fields from a reply")
     expect(dialog.get_by_label("Path in a record").last).to_have_value("$.buyer.region")
+    press(dialog, "Test connection")
+    verdict = dialog.locator(".notice", has_text="Connected to")
+    expect(verdict).to_be_visible()
+    box, footer = verdict.bounding_box(), dialog.locator(".dialog-footer").bounding_box()
+    assert box["y"] + box["height"] <= footer["y"]
     confirm(page, "Save")
 
     press(editor, "Create target like source")

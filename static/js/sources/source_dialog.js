@@ -38,7 +38,7 @@ async function sourceDialog(title, source, save, first) {
     limits.root,
     description,
   );
-  const result = element("div", { class: "source-verdict" });
+  const result = element("div");
   // A verdict is about the values that were tested.
   const body = element("div", { class: "source-form", oninput: () => result.replaceChildren() }, name, connection.root, more, result);
 
