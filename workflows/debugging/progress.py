@@ -47,10 +47,11 @@ def progress_of(flow: Flow) -> list[Progress]:
         *("keeps_rows", "run__stop_requested_at", "findings", "run__waiting_for", "run__error"),
     )
     steps = {}
-    for run, job, name, state, *plain, stopped, findings, waiting_for, error in rows:
+    for row in rows:
+        run, job, name, state, started, finished, keeps, stopped, findings, waiting_for, error = row
         stored = waiting_for or error
         steps[run] = Progress(
-            *(run, job, name, state, *plain),
+            *(run, job, name, state, started, finished, keeps),
             stopping=stopped is not None and state in UNFINISHED,
             findings=[one | {"message": _message_of(**one)} for one in findings],
             reason=Message.from_json(stored) if stored else None,
