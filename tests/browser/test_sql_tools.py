@@ -153,7 +153,12 @@ def test_built_statements_run_with_any_name_and_keep_typed_text_as_it_is(
     columns = [{"name": name, "type": "text"} for name in names]
     for name in "stg.order", "ods.a_s":
         done(api.post("tables/", {"name": name, "columns": columns}))
+    twin = [{"name": name, "type": "integer"} for name in ("id", "shop_id")]
+    for name in "stg.sale", "ods.sold":
+        done(api.post("tables/", {"name": name, "columns": twin}))
     page.goto(f"/s/{actor.space.key}/")
+    [joined] = page.evaluate(BUILD, [{"verb": "delete", "tables": ["ods.sold", "stg.sale"]}])
+    assert re.search(r"where \w+\.id = \w+\.id\b", joined)
     text = "'; \\ %_ #{x} #{bizdate} $$ --"
     steps = [
         ("insert", "stg.order"),
