@@ -87,7 +87,7 @@ def test_bad_settings_are_refused_at_their_place(api, server):
         ({"records": "$.data[?@.a]"}, "api.records"),
         ({"headers": {"Authorization": "Bearer abc"}}, "api.headers"),
         ({"fields": {"a": {"path": "$.a", "type": "money"}}}, "api.fields.a.type"),
-        ({"paging": {"type": "cursor"}}, "api.paging"),
+        ({"paging": {"type": "cursor"}}, "api.paging.cursor"),
         ({"body": {"a": 1}}, "api.method"),
         ({"body": {"a": [2**53]}}, "api.body"),
         ({"auth": "bearer"}, "password"),

@@ -1,7 +1,7 @@
 """What an API source says: how to ask, how to page, and what a record holds."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -10,7 +10,8 @@ from pydantic import (
     Field,
     JsonValue,
     StringConstraints,
-    model_validator,
+    ValidationInfo,
+    field_validator,
 )
 
 from headrace.core.messages import Message
@@ -142,16 +143,17 @@ class Paging(Spec):
     param: Name | None = None
     place: Literal["url", "body"] = "url"
     start: Annotated[int, Field(ge=0)] | None = None
-    cursor: JsonPath | None = None
+    cursor: JsonPath | None = Field(None, validate_default=True)
     more: JsonPath | None = None
     total: JsonPath | None = None
     max_pages: int = Field(10_000, ge=1, le=1_000_000)
 
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.type == "cursor" and not self.cursor:
+    @field_validator("cursor")
+    @classmethod
+    def _given_if_needed(cls, path: str | None, info: ValidationInfo) -> str | None:
+        if info.data.get("type") == "cursor" and not path:
             raise Invalid(Message("Paging by cursor needs the path to the next cursor."))
-        return self
+        return path
 
 
 class Api(Spec):
