@@ -25,6 +25,7 @@ from headrace.transfer.rows import Chunk, encode
 from headrace.transfer.shapes import Pair
 from tests.support.apis import Answer
 from tests.support.receivers import self_signed
+from tests.support.spaces import session_of
 
 VERSION = {"version": {"number": "8.17.0", "build_flavor": "default"}}
 
@@ -247,7 +248,7 @@ def test_rows_for_a_server_that_is_down_are_not_in_doubt():
     assert (sent.counts, "refused the connection" in sent.error) == ((0, 0, 0), True)
 
 
-def test_a_source_has_no_database_and_cannot_be_imported_from(api):
+def test_a_source_has_no_database_and_cannot_be_imported_from(api, actor):
     url = f"elasticsearch://{LOOPBACK}"
 
     refused = api.post("sources/", {"name": "es", "url": f"{url}/orders"})
@@ -255,3 +256,5 @@ def test_a_source_has_no_database_and_cannot_be_imported_from(api):
 
     assert "has no databases" in refused.content.decode()
     assert (source["port"], source["importable"], source["exportable"]) == (9200, False, True)
+    page = session_of(actor.user).get(f"/s/{actor.space.key}/sources/{source['id']}/")
+    assert "Put a table export" in page.text
