@@ -5,6 +5,7 @@ import pytest
 
 from headrace.spaces.models import Role
 from headrace.warehouse import install, sessions
+from headrace.warehouse.serializers import TableSerializer
 from tests.datasets.contract import numbers
 from tests.datasets.outputs import Desk, far_store, output
 from tests.support import grants
@@ -81,7 +82,8 @@ def test_nothing_but_an_output_node_writes_a_dataset(desk):
     ):
         assert only in reply.json()["detail"]
     assert desk.api.get("tables/").json()["results"] == []
-    assert len(desk.api.get("tables/", {"datasets": "true"}).json()["results"]) == 1
+    [listed] = desk.api.get("tables/", {"datasets": "true"}).json()["results"]
+    assert listed["layer"] in TableSerializer().fields["layer"].choices  # as the schema promises
     with (
         sessions.planning(desk.actor) as login,
         pytest.raises(psycopg.errors.InsufficientPrivilege),

@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from headrace.warehouse.column_types import ColumnType
 from headrace.warehouse.models import Column, Index, Table
+from headrace.warehouse.names import READABLE_LAYERS
 from headrace.warehouse.tables import writable
 
 
@@ -26,6 +27,7 @@ class TableIndexSerializer(serializers.Serializer[Index]):
 
 class TableSerializer(serializers.ModelSerializer[Table]):
     name = serializers.CharField(source="qualified_name")
+    layer = serializers.ChoiceField(READABLE_LAYERS)
     columns = TableColumnSerializer(many=True)
     primary_key = serializers.ListField(child=serializers.CharField())
     indexes = TableIndexSerializer(many=True)
