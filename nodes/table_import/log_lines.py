@@ -49,13 +49,15 @@ def left_out(config: LoadSettings, plan: LoadPlan) -> Iterator[Line]:
                 yield problem, level
 
 
-def streams(reading: Reading, shape: TableShape) -> Message:
+def streams(reading: Reading, shape: TableShape, kind: str) -> Message:
     if reading.streams > 1:
         return Message(
             "Reading in %(count)s streams, split by %(key)s.",
             count=reading.streams,
             key=shape.split_key,
         )
+    if kind == "clickhouse":
+        return Message("ClickHouse needs only one stream: it reads in parallel by itself.")
     if shape.split_key is None:
         return Message("Reading in one stream: the primary key is not a single integer.")
     return Message("Reading in one stream.")

@@ -112,7 +112,7 @@ def _opened(
     warn = partial(context.report.log, level="warning")
     with plan.connector.read(selection, context.cancellation, warn) as reading:
         share.keep(reading.streams)
-        context.report.log(log_lines.streams(reading, plan.shape))
+        context.report.log(log_lines.streams(reading, plan.shape, plan.connector.kind))
         yield replace(reading, chunks=share.paced(reading.chunks))
     share.release()  # building indexes needs no source
 

@@ -37,4 +37,5 @@ def test_a_table_is_imported_into_a_target_made_like_it(
 
     run(page)
     expect(run_state(page)).to_contain_text("Succeeded", timeout=60_000)
+    expect(page.get_by_role("log")).to_contain_text("ClickHouse needs only one stream")
     assert warehouse_sql("select id, city, tags from {stg}.visits") == [(1, "北京", ["a"])]
