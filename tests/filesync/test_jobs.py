@@ -119,9 +119,10 @@ def test_no_route_edits_or_deletes_it_until_it_is_offline(api, job, job_named, s
     done(api.delete(path))
 
 
-def test_while_online_it_takes_what_is_no_edit(api, job, apply_yaml):
+def test_while_online_it_takes_what_is_no_edit(api, actor, job, apply_yaml):
     path = f"jobs/{job['id']}/"
     done(api.post(f"{path}online/"))
+    assert "wait for its schedule" in page_of(actor, f"{job['id']}/").text
 
     assert {change["action"] for change in apply_yaml(JOBS)} <= {"unchanged"}
     done(api.put(f"{path}schedule/", {"cron": ["0 * * * ?"], "valid_from": "2990-01-01"}))

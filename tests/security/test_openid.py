@@ -114,6 +114,7 @@ def test_a_signed_in_user_links_and_unlinks_an_identity(openid, actor, outsider,
 
     taken = visit(session_of(outsider.user), provider, subject, "link/")
     assert "linked to another account" in text(taken)
+    assert "Linking to Company did not work" in text(taken)
     assert "Unlink them first" in text(visit(client, provider, openid.person(), "link/"))
 
     (identity,) = api.get("/api/v1/identities/").json()["results"]
