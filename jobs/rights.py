@@ -37,6 +37,7 @@ QUEUE = permissions.Kind(
     switch="resource_permissions",
     rights=[Right.USE],
     objects=lambda space: Queue.objects.exclude(name=Queue.DEFAULT),
+    open_names=[Queue.DEFAULT],
 )
 
 
@@ -59,9 +60,13 @@ def require(actor: Actor, action: Action, job: Job) -> None:
         permissions.require(actor, JOB.key, job.name)
 
 
-def require_to_give_away(actor: Actor, job: Job) -> None:
+def may_give_away(actor: Actor, job: Job) -> bool:
     """Its owner needs no grant, so choosing one is granting for good."""
-    if job.owner_id != actor.user.pk and permissions.restricts(actor, JOB.key):
+    return job.owner_id == actor.user.pk or not permissions.restricts(actor, JOB.key)
+
+
+def require_to_give_away(actor: Actor, job: Job) -> None:
+    if not may_give_away(actor, job):
         message = Message(
             "Only %(owner)s, who owns this job, or an administrator may give it another owner.",
             owner=job.owner,

@@ -10,6 +10,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from headrace.core import yaml_text
+from headrace.spaces.access import Action, Actor
 from headrace.spaces.language import say
 from jobs import configs, revisions, rights, wiring
 from jobs.graphs import Node
@@ -135,13 +136,18 @@ class JobSerializer(JobSummarySerializer):
     revision = serializers.SerializerMethodField(help_text="The latest revision's number.")
     submitted = serializers.SerializerMethodField(help_text="The draft equals that revision.")
     real_time = serializers.SerializerMethodField(help_text="It works while it is online.")
+    may_give_away = serializers.SerializerMethodField(help_text="You may change its owner.")
 
     class Meta(JobSummarySerializer.Meta):
         fields = [
             *JobSummarySerializer.Meta.fields,
             *("merge", "inputs", "outputs", "retries", "params", "nodes", "revision", "submitted"),
-            *("flow_params", "real_time"),
+            *("flow_params", "real_time", "may_give_away"),
         ]
+
+    def get_may_give_away(self, job: Job) -> bool:
+        actor: Actor = self.context["view"].actor
+        return actor.can(Action.DEVELOP) and rights.may_give_away(actor, job)
 
     def get_real_time(self, job: Job) -> bool:
         return is_real_time(job.graph)

@@ -101,6 +101,8 @@ def test_a_queue_is_offered_and_accepted_only_with_a_grant(api, developer, their
     give(api, developer, "queue", queue)
     assert names(theirs, "queues/") == [queue, "default"]
     done(apply(theirs, jobs=[job]))
+    needless = apply(api, permissions=[{"name": developer.user.username, "queues": ["default"]}])
+    assert "default is open to all" in needless.json()["detail"]
 
 
 def test_a_revoked_right_stops_submitting_and_running(

@@ -34,6 +34,8 @@ def test_tables_and_jobs_say_what_role_and_grants_allow(api, api_as, member, dev
     operable = {"own": True, "granted": True, "closed": False}
     assert flags(theirs.get("jobs/").json()["results"], "may_operate") == operable
     assert flags(theirs.get("tree/").json()["jobs"], "may_operate") == operable
+    jobs = [theirs.get(f"jobs/{one['id']}/").json() for one in api.get("tree/").json()["jobs"]]
+    assert flags(jobs, "may_give_away") == operable | {"granted": False}
     viewing = api_as(viewer)
     assert not any(one["may_write"] for one in viewing.get("tables/").json()["results"])
     assert not any(one["may_operate"] for one in viewing.get("jobs/").json()["results"])

@@ -166,5 +166,7 @@ def member_named(actor: Actor, username: str) -> User:
 def require_known(space: Space, kind: Kind, names: Sequence[str]) -> None:
     known = {*kind.wholes, *kind.named(space, names)}
     for name in names:
+        if name in kind.open_names:
+            raise Refused(Message("%(name)s is open to all, and needs no grant.", name=name))
         if name not in known:
             raise Refused(Message("There is no %(kind)s %(name)s.", kind=kind.noun, name=name))

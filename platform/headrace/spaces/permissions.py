@@ -25,6 +25,7 @@ class Kind:
     those before it. `objects` gives a space's resources, whose names are in
     `name_field`. A grant may also name one of `wholes`, and then holds for every resource for
     which `within` gives it. `alias` gives the kind and name that a name stands for, if they differ.
+    `open_names` are there for every member, so they take no grant.
     """
 
     key: str
@@ -38,6 +39,7 @@ class Kind:
     wholes: Sequence[str] = ()
     within: Callable[[str], Sequence[str]] = lambda name: ()
     alias: Callable[[str], tuple[str, str]] | None = None
+    open_names: Sequence[str] = ()
 
     def right_for(self, writes: bool) -> Right:
         return self.rights[-1 if writes else 0]

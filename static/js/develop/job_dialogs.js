@@ -25,11 +25,12 @@ export async function propertiesDialog(draft) {
   const { job } = draft;
   const disabled = !mayOn(job, "develop");
   const members = await api.all("members/");
+  const ownerHint = disabled || job.may_give_away ? undefined : gettext("Only the job's owner or an administrator can change this.");
   const body = [
     field({ label: gettext("Name"), name: "name", value: job.name, required: true, disabled }),
     field({ label: gettext("Description"), name: "description", type: "textarea", value: job.description, disabled }),
     pickerField({ label: gettext("Tags"), name: "tags", multiple: true, disabled }, { options: optionsOf(job.tags), value: job.tags, create: true }),
-    pickerField({ label: pgettext("job", "Owner"), name: "owner", disabled }, { options: developersAmong(members), value: job.owner }),
+    pickerField({ label: pgettext("job", "Owner"), name: "owner", disabled: !job.may_give_away, hint: ownerHint }, { options: developersAmong(members), value: job.owner }),
     runAsField(job, members),
     retriesField({
       value: job.retries,
