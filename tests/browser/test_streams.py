@@ -17,7 +17,7 @@ jobs: [{name: clicks, nodes: []}]
 
 
 def test_from_drawing_a_stream_to_its_bad_messages(
-    request, page, actor, apply_yaml, job_named, kafka, old_clickhouse
+    request, page, actor, apply_yaml, job_named, kafka, old_clickhouse, new_channel
 ):
     request.addfinalizer(lambda: actor.space.jobs.update(status=Status.OFFLINE))
     topic = kafka.topic(name="clicks")
@@ -37,6 +37,12 @@ def test_from_drawing_a_stream_to_its_bad_messages(
 
     press(page, "Stream status")
     expect(page.locator("#stream-state")).to_have_text("Stopped")
+    new_channel("email")
+    press(page, "Alerts")
+    press(page, "Add rule")
+    expect(page.get_by_label("Alert when")).to_be_visible()
+    confirm(page, "Cancel")
+    confirm(page, "Close")
     press(page, "Go online")
     confirm(page, "Go online")
     expect(page.locator("#stream-state")).to_have_text("Running")

@@ -24,7 +24,7 @@ function badge({ look, label }) {
 }
 
 function actions(stopped) {
-  const alerts = async () => (await import("../alerts/rules_dialog.js")).alertsDialog(job);
+  const alerts = async () => (await import("../alerts/rules_dialog.js")).alertsDialog(await api.get(`jobs/${job.id}/`));
   const { label, apply } = stopped ? SWITCHES.online : SWITCHES.offline;
   const toggle = button(label, { icon: stopped ? "player-play" : "player-stop", kind: stopped ? "primary" : "danger", onclick: () => apply([job]) });
   return [button(gettext("Alerts"), { icon: "bell", onclick: alerts }), mayOn(job, "operate") && toggle];
