@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.develop import confirm, press
 from tests.support.grants import done
 
 pytestmark = pytest.mark.slow
@@ -46,6 +47,11 @@ def test_a_job_is_backfilled_and_rerun_with_its_downstream(page, actor, api, app
     expect(summary).to_contain_text("2 / 2", timeout=PATIENCE)
     page.get_by_role("link", name="Backfills").click()
     expect(page.get_by_role("row", name="orders")).to_have_count(2)
+    actor.space.backfills.filter(rerun_of=None).update(state="failed")
+    page.reload()
+    press(page, "Cancel the backfill")
+    expect(dialog.get_by_role("button")).to_have_text(["Keep the backfill", "Cancel the backfill"])
+    confirm(page, "Keep the backfill")
     page.get_by_role("button", name="New backfill").click()
     dialog.get_by_role("combobox").click()
     dialog.get_by_role("option", name="report").click()

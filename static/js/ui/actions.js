@@ -2,6 +2,7 @@
 //   data-api      the path               data-method  "post" unless given
 //   data-confirm  a question asked first  data-done    a toast shown afterwards
 //   data-then     "reload", "list" or an address to go to
+//   data-decline  the answer that declines the question, where "Cancel" would mislead
 
 import { api } from "./api.js";
 import { confirmDialog } from "./dialogs.js";
@@ -21,10 +22,10 @@ async function call(source, body) {
 }
 
 function confirmed(source, control) {
-  const { confirm: text, method } = source.dataset;
+  const { confirm: text, decline, method } = source.dataset;
   if (!text) return true;
   const label = control.textContent.trim() || control.ariaLabel;
-  return confirmDialog({ title: label, text, submitLabel: label, danger: method?.toLowerCase() === "delete" });
+  return confirmDialog({ title: label, text, submitLabel: label, leaveLabel: decline, danger: method?.toLowerCase() === "delete" });
 }
 
 export function watchActions() {

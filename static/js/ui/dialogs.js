@@ -7,7 +7,7 @@ import { field, showError, showProblems } from "./forms.js";
  * Resolves to what `submit(form)` returned, or null if the user left. The dialog stays open when
  * `submit` returns false, or throws an ApiError, which is shown beside the fields it names.
  */
-export function openDialog({ title, body, size = "md", submit, submitLabel = gettext("Save"), danger, extras, opened, holdsWork = ["lg", "xl"].includes(size) }) {
+export function openDialog({ title, body, size = "md", submit, submitLabel = gettext("Save"), leaveLabel, danger, extras, opened, holdsWork = ["lg", "xl"].includes(size) }) {
   const { promise, resolve } = Promise.withResolvers();
   let edited = false;
   const close = (result = null) => {
@@ -17,7 +17,7 @@ export function openDialog({ title, body, size = "md", submit, submitLabel = get
   };
   const leave = () => submitButton?.ariaBusy || close();
   const submitButton = submit && button(submitLabel, { type: "submit", kind: danger ? "danger" : "primary" });
-  const leaveButton = button(submit ? gettext("Cancel") : gettext("Close"), { onclick: leave });
+  const leaveButton = button(leaveLabel ?? (submit ? gettext("Cancel") : gettext("Close")), { onclick: leave });
 
   async function send() {
     showProblems(form, []);
@@ -72,9 +72,9 @@ export function openDialog({ title, body, size = "md", submit, submitLabel = get
   return promise;
 }
 
-export async function confirmDialog({ title, text, submitLabel = gettext("Confirm"), danger }) {
+export async function confirmDialog({ title, text, submitLabel = gettext("Confirm"), leaveLabel, danger }) {
   const body = text && element("p", {}, text);
-  return Boolean(await openDialog({ title, body, size: "sm", submitLabel, danger, submit: () => true }));
+  return Boolean(await openDialog({ title, body, size: "sm", submitLabel, leaveLabel, danger, submit: () => true }));
 }
 
 export function confirmDiscard() {
