@@ -39,10 +39,14 @@ def test_paging_sorting_and_filtering_are_kept_in_the_address(page, actor, apply
 def test_a_run_is_stopped_resumed_and_rerun_while_the_list_follows(page, actor, api, apply_yaml):
     apply_yaml(ENDLESS)
     api.post(f"jobs/{actor.space.jobs.get().pk}/runs/", {})
+    actor.space.jobs.update(name="daily_sales" * 8)
     page.goto(f"/s/{actor.space.key}/runs/")
     states, dialog = page.locator("tbody .state"), page.get_by_role("dialog")
 
     page.get_by_role("button", name="Stop").click()
+    question = dialog.get_by_text("daily_sales" * 8)
+    assert question.evaluate("(text) => text.scrollWidth <= text.clientWidth")
+    actor.space.jobs.update(name="daily_sales")
     dialog.get_by_role("button", name="Stop").click()
     expect(states).to_have_text(["Cancelled"])
     apply_yaml(JOB)
