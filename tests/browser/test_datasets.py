@@ -160,6 +160,7 @@ def test_a_node_makes_its_dataset_whose_page_shows_what_runs_wrote(
     press(page, "Save")
     press(page.get_by_role("dialog"), "Delete the rows and save")
     expect(page.get_by_text("No rows yet")).to_be_visible()
+    expect(page.get_by_text("Run a job whose output node")).to_be_visible()
 
 
 def test_a_difference_in_structure_is_shown_and_updated(page, actor, given, editor):

@@ -14,7 +14,7 @@ const PAGE_SIZE = 31;
 export const orDash = (value, format) => (value == null ? "—" : format(value));
 
 export function noRowsYet(dataset, iconName, title) {
-  const text = dataset.real_time ? gettext("Give a job a Kafka stream that names this dataset, and put it online.") : gettext("Give a job an output node that names this dataset, and run it.");
+  const text = dataset.real_time ? gettext("Give a job a Kafka stream that names this dataset, and put it online.") : gettext("Run a job whose output node names this dataset.");
   return emptyState({ icon: iconName, title, text });
 }
 
