@@ -12,6 +12,7 @@ from headrace.core.errors import HeadraceError
 from headrace.local import programs
 from headrace.local.processes import LOOPBACK, Service, free_port, unprivileged
 from tests.support import unavailable
+from tests.support.ports import listens
 
 # A short life is best served by the quick compiler alone.
 _JAVA = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
@@ -62,6 +63,7 @@ def _serving(home, folder):
     server.start()
     try:
         server.wait_until(lambda: "indices into cluster_state" in log.read_text())
+        server.wait_until(lambda: listens(port))  # which may come after that line
         yield OpenSearch(port)
     finally:
         server.process.kill()  # its data is thrown away, so it need not shut down cleanly
