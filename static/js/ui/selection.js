@@ -20,6 +20,7 @@ export function watchSelection(onChange = () => {}) {
       heading.indeterminate = chosen.length > 0 && !heading.checked;
     }
     bar.hidden = !chosen.length;
+    document.body.classList.toggle("has-selection", !bar.hidden);
     bar.querySelector("[data-count]").textContent = interpolate(gettext("%(count)s selected"), { count: chosen.length }, true);
     onChange(chosen.map((box) => box.closest("tr")));
   }
