@@ -69,7 +69,6 @@ def test_a_refusal_names_its_cause(serve_api, answer, words):
         connector(server.server_port, "elastic", "s3cret").test()
 
 
-@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
 def test_a_cause_that_its_error_already_quotes_is_told_once():
     cause = {"reason": "no analyzer [x]", "caused_by": {"reason": "no plugin"}}
     error = {"reason": "Bad mapping: no analyzer [x]", "caused_by": cause}
@@ -77,6 +76,7 @@ def test_a_cause_that_its_error_already_quotes_is_told_once():
     assert reason_of(error) == "Bad mapping: no analyzer [x]: no plugin"
 
 
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
 def test_a_certificate_is_checked_unless_only_encryption_is_required(serve_api, tmp_path):
     tls, authority = self_signed(tmp_path)
     port = serve_api(lambda request: VERSION, tls).server_port

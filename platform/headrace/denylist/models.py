@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from headrace.core.messages import Message
 from headrace.core.network import DenyList, NetworkRule, Rule
 from headrace.denylist.builtin import NAMES, coverage_of, rules_of
+from headrace.local.processes import address
 from headrace.spaces.language import say
 
 
@@ -55,10 +56,7 @@ class DenyRule(models.Model):
     def covers(self) -> str:
         if self.builtin:
             return coverage_of(self.builtin)
-        if not self.port:
-            return self.network
-        host = f"[{self.network}]" if ":" in self.network else self.network
-        return f"{host}:{self.port}"
+        return address(self.network, self.port) if self.port else self.network
 
     def rules(self) -> list[Rule]:
         if self.builtin:

@@ -87,7 +87,6 @@ Graph.registerNode("frame", {
     body: { refWidth: "100%", refHeight: "100%", rx: 12 },
     label: { refX: 16, refY: 20, fontSize: 13, textVerticalAnchor: "middle", textWrap: { width: -32, height: 24, ellipsis: true } },
   },
-  ports: cardShape("frame", "left", "right").ports,
 });
 Graph.registerEdge("arrow", arrowShape("along-x"));
 Graph.registerEdge("arrow-down", arrowShape("along-y"));
